@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from cronledger import times
+from cronledger.errors import UsageError
 from cronledger.monitor import swap
 from cronledger.monitor.queries import monitor_sql
 from cronledger.store import Store
-from cronledger.times import EPOCH, from_micros, micros
+from cronledger.times import EPOCH, from_micros, iso, micros
 
 #: An insert must become visible within this long of its ingestion time.
 OVERLAP = timedelta(minutes=10)
@@ -41,6 +43,16 @@ class Progress:
     judged_at: datetime = EPOCH
     ingested_through: datetime = EPOCH
     cursors: dict[str, Cursor] = field(default_factory=dict)
+
+    @classmethod
+    def before(cls, store: Store, at: datetime | None) -> "Progress":
+        """Where a pass carries on, now or replayed `at` a past time."""
+        last = cls.read(store)
+        if at and at > times.now():
+            raise UsageError(f"--at {iso(at)} is in the future.")
+        if at and at < last.judged_at:
+            raise UsageError(f"--at {iso(at)} is before the last pass, at {iso(last.judged_at)}.")
+        return last
 
     @classmethod
     def read(cls, store: Store) -> "Progress":

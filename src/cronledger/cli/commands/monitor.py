@@ -13,6 +13,8 @@ from cronledger.config.channels import Channel
 from cronledger.errors import ConfigError, UsageError
 from cronledger.monitor.logs import log_to_stderr
 from cronledger.monitor.loop import Monitor
+from cronledger.monitor.pace import check_interval
+from cronledger.monitor.preview import preview
 from cronledger.store import open_store
 from cronledger.text import plural
 
@@ -43,12 +45,12 @@ def monitor(
         )
     if every is not None and (at or dry_run):
         raise UsageError("--at and --dry-run are for a single pass: leave out --every.")
-    if every is not None and not timedelta(0) < every <= timedelta(days=1):
-        raise UsageError("--every must be longer than zero, and at most 1d.")
+    if every is not None:
+        check_interval(every)
     log_to_stderr(verbose=verbose or bool(every))
     watcher = Monitor(config, reload=partial(load_config, config.path))
     if dry_run:
-        _preview(watcher, config, at)
+        _preview(config, at)
         return
     for number in (signal.SIGINT, signal.SIGTERM):
         # From a thread, because the handler may have interrupted the holder of the event's lock.
@@ -59,10 +61,10 @@ def monitor(
         watcher.run_once(partial(open_store, config.storage), at)
 
 
-def _preview(watcher: Monitor, config: Config, at: datetime | None) -> None:
+def _preview(config: Config, at: datetime | None) -> None:
     with open_store(config.storage) as store:
         spool.drain(store, config)
-        found = watcher.preview(store, at)
+        found = preview(store, config, at)
     for name, alerts in sorted(found.items()):
         click.echo(f"--- {plural(len(alerts), 'alert')} for channel {name!r}")
         channels.send(Channel(), channels.Notice(alerts, config.folder, config.monitor.dashboard_url), [])

@@ -7,7 +7,7 @@ from cronledger.cli.options import DURATION, with_config
 from cronledger.cli.output import note
 from cronledger.cli.reading import trace_url_option
 from cronledger.config import Config
-from cronledger.errors import UsageError
+from cronledger.monitor.pace import check_interval
 from cronledger.store import open_store
 
 
@@ -38,8 +38,7 @@ def serve(
     from cronledger.server import running
     from cronledger.server.tokens import Tokens
 
-    if not timedelta(0) < every <= timedelta(days=1):
-        raise UsageError("--every must be longer than zero, and at most 1d.")
+    check_interval(every)
     log_to_stderr(verbose=True)
     with running.listen(host, port) as listener, open_store(config.storage, sharing=True) as store:
         tokens, url = Tokens(config), running.address_of(listener)
