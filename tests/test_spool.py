@@ -43,7 +43,7 @@ def test_a_file_that_is_still_being_written_is_left_alone(store, config, spool):
 
 
 def test_a_drain_that_died_after_storing_stores_nothing_twice(store, config, spool, monkeypatch):
-    def die(path):
+    def die(path, **options):
         raise KeyboardInterrupt
 
     put(spool, "a", "b")
@@ -75,6 +75,16 @@ def test_writers_and_readers_at_once_deliver_each_line_once(spool):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(200)))
     assert sorted(map(int, b"".join(delivered).split())) == list(range(200))
+
+
+def test_a_reader_that_has_stopped_is_passed_and_then_carries_on(spool, monkeypatch):
+    monkeypatch.setattr("cronledger.spool.PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("cronledger.batches.BATCH_BYTES", 1)
+    spool.put(b"1\n")
+    spool.put(b"2\n")
+    delivered = []
+    spool.empty_into(lambda _: spool.empty_into(delivered.append))
+    assert (delivered, spool.waiting()) == ([b"1\n", b"2\n"], [])
 
 
 def test_a_spool_that_cannot_be_read_is_told_and_stops_nothing(store, config, spool, capsys):

@@ -5,7 +5,6 @@ neither waits for the other. A reader deletes a file only once it is delivered. 
 reader delivers it again, and the store recognises the lines that it has.
 """
 
-import fcntl
 import os
 import sys
 import time
@@ -18,12 +17,15 @@ from typing import TYPE_CHECKING
 
 from cronledger.batches import in_batches
 from cronledger.config import Config, Storage
+from cronledger.locks import try_lock
 from cronledger.text import printable
 
 if TYPE_CHECKING:
     from cronledger.store import Store
 
 SOURCE, PINGS = "cronledger run", "ping"
+#: A reader that delivers nothing for this long may be suspended, and is not waited for.
+PATIENCE_SECONDS = 10.0
 
 
 class Spool:
@@ -61,14 +63,20 @@ class Spool:
 
     def empty_into(self, deliver: Callable[[bytes], object]) -> None:
         """Deliver what is here now, oldest first. What `deliver` raises on stays for the next call."""
-        if not self.waiting():
+        if not (oldest := self.waiting()[:1]):
             return
         with _opened(self.folder) as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            for paths, lines in in_batches((path, path.read_bytes()) for path in self.waiting()):
+            while not try_lock(lock, PATIENCE_SECONDS) and oldest != (oldest := self.waiting()[:1]):
+                pass
+            for paths, lines in in_batches(self._contents()):
                 deliver(lines)
                 for path in paths:
-                    path.unlink()
+                    path.unlink(missing_ok=True)
+
+    def _contents(self) -> Iterator[tuple[Path, bytes]]:
+        for path in self.waiting():
+            with suppress(FileNotFoundError):  # Another reader has delivered it.
+                yield path, path.read_bytes()
 
     def _make(self, folder: Path) -> None:
         if folder.parent != self._data_folder:

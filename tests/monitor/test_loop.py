@@ -12,6 +12,7 @@ from cronledger.monitor import actions, health, swap
 from cronledger.monitor.lease import TERM, Lease
 from cronledger.monitor.ledger import Ledger
 from cronledger.monitor.loop import Monitor
+from cronledger.monitor.preview import preview
 
 from support import at, eventually
 
@@ -100,6 +101,17 @@ def test_a_monitor_beside_a_dead_holder_takes_over_at_once(store, tmp_path):
     other.forget()
 
 
+def test_a_suspended_holder_is_taken_over_from_when_its_term_ends(watch):
+    watch.run("01:00")
+    suspended = Lease(watch.config.storage.path)
+    assert suspended.take(watch.store)
+    assert watch.told("02:10") == []
+    with time_machine.travel(times.now() + TERM):
+        assert watch.told("02:11") == ["opened nightly missed 02:00"]
+        assert suspended.take(watch.store)
+    suspended.forget()
+
+
 @pytest.mark.parametrize(
     ("when", "why"), [("00:59", "before the last pass"), ("2199-01-01T00:00", "in the future")]
 )
@@ -120,7 +132,7 @@ def test_a_stopped_monitor_is_a_problem_and_one_that_never_ran_is_not(watch):
 
 def test_a_preview_stores_nothing_and_shows_what_a_pass_then_sends(watch):
     watch.configure(NIGHTLY + "since = 2026-08-12T00:00:00Z\n")
-    [previewed] = Monitor(watch.config).preview(watch.store, at("02:10"))["ops"]
+    [previewed] = preview(watch.store, watch.config, at("02:10"))["ops"]
     assert (
         watch.store.value(
             "SELECT count() FROM system.parts WHERE database = currentDatabase() AND table != 'migrations'"

@@ -13,8 +13,10 @@ import urllib3
 from cronledger.config import Storage
 from cronledger.errors import StorageError
 from cronledger.store import folder, open_store, relay
+from cronledger.store.holder import SuspendedError
 
 from support import add_events, eventually, relay_url
+from support.serving import TOKENS, line, on_thread
 
 
 def is_owner(storage):
@@ -192,11 +194,11 @@ def test_a_stale_relay_file_is_neither_trusted_nor_in_the_way(storage, holder):
     assert all(request.startswith(b"GET /proof?") and b"Basic" not in request for request in heard)
 
 
-def test_a_stopped_holder_is_named_and_then_given_up_on(storage, holder, monkeypatch, capsys):
+def test_a_holder_that_cannot_be_reached_is_named_and_then_given_up_on(storage, holder, monkeypatch, capsys):
     monkeypatch.setattr(folder, "NOTICE_SECONDS", 0.1)
     monkeypatch.setattr(folder, "PATIENCE_SECONDS", 0.5)
-    owner = holder(sharing=False)
-    owner.send_signal(signal.SIGSTOP)
+    owner = holder()
+    (storage.path / "relay.json").unlink()
     with (
         pytest.raises(StorageError, match=f"process {owner.pid}, which does not answer"),
         open_store(storage),
@@ -205,6 +207,64 @@ def test_a_stopped_holder_is_named_and_then_given_up_on(storage, holder, monkeyp
     assert (
         capsys.readouterr().err == f"Waiting: the store at {storage.path} is held by process {owner.pid}.\n"
     )
+
+
+@contextmanager
+def suspended(process):
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+    try:
+        yield f"held by process {process.pid}, which is suspended"
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("cronledger.store.holder.SUSPENDED_SECONDS", 0.1)
+    monkeypatch.setattr("cronledger.store.link.HttpLink.CONNECT_SECONDS", 0.5)
+
+
+@pytest.mark.parametrize("sharing", [False, True])
+def test_a_suspended_owner_is_named(storage, holder, impatient, sharing):
+    with suspended(holder(sharing)) as told, pytest.raises(SuspendedError, match=told), open_store(storage):
+        pass
+
+
+def test_work_that_a_suspended_owner_holds_up_fails_with_its_name_and_can_be_done_again(
+    storage, holder, impatient
+):
+    owner = holder()
+    with open_store(storage) as guest:
+        guest.execute("CREATE TABLE t (text String) ENGINE = MergeTree ORDER BY text")
+        for work in (
+            lambda: guest.value("SELECT 1"),
+            lambda: guest.insert("t", [{"text": "a"}]),
+            lambda: guest.insert_formatted("t", [b"b" * 2**20 + b"\n"] * 32, "LineAsString"),
+        ):
+            with suspended(owner) as told:
+                for _ in range(2):
+                    with pytest.raises(SuspendedError, match=told):
+                        work()
+            work()
+        assert guest.value("SELECT uniqExact(text) FROM t") == 2
+
+
+def test_nothing_that_is_run_or_pinged_is_lost_while_the_owner_is_suspended(
+    storage, holder, shell, impatient
+):
+    owner, config = holder(), shell.write("cronledger.toml", "[jobs.nightly]\n" + TOKENS)
+    with open_store(storage) as guest:
+        with on_thread(guest, config, None) as server, suspended(owner):
+            eventually(lambda: server.get("/healthz").status_code == 503)
+            assert server.ping("nightly/fail").status_code == 200
+            assert server.send_lines(line("heartbeat")).status_code == 503
+            shell("run", "nightly", "--", "true")
+        assert guest.column("SELECT event FROM events ORDER BY occurred_at") == [
+            "run_failed",
+            "run_started",
+            "run_succeeded",
+        ]
 
 
 def test_a_stopped_guest_does_not_keep_the_owner_from_exiting(storage, holder, monkeypatch):

@@ -1,6 +1,5 @@
 """Lets one monitor at a time work on a store. It saves duplicate work; the commits are safe without it."""
 
-import fcntl
 import os
 import socket
 from contextlib import ExitStack, suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from cronledger import times
+from cronledger.locks import try_lock
 from cronledger.monitor import swap
 from cronledger.store import Store
 
@@ -31,13 +31,13 @@ class Lease:
         now = times.now()
         if now + TERM / 2 < self._expires_at:
             return True
-        if self._place or self._lock_folder():
-            rows = store.rows("SELECT revision, place, expires_at FROM leases ORDER BY revision DESC LIMIT 1")
-            # A term that ends far ahead was set by a clock that has since been put back.
-            is_held = rows and now < rows[0]["expires_at"] <= now + 2 * TERM
-            is_free = not is_held or rows[0]["place"] == self._place
-            if is_free and self._write(store, rows[0]["revision"] if rows else 0, now + TERM):
-                return True
+        self._place = self._place or self._lock_folder() or uuid4().hex
+        rows = store.rows("SELECT revision, place, expires_at FROM leases ORDER BY revision DESC LIMIT 1")
+        # A term that ends far ahead was set by a clock that has since been put back.
+        is_held = rows and now < rows[0]["expires_at"] <= now + 2 * TERM
+        is_free = not is_held or rows[0]["place"] == self._place
+        if is_free and self._write(store, rows[0]["revision"] if rows else 0, now + TERM):
+            return True
         self.forget()
         return False
 
@@ -53,19 +53,15 @@ class Lease:
         self._lock.close()
         self._place, self._expires_at = "", times.EPOCH
 
-    def _lock_folder(self) -> bool:
-        self._place = uuid4().hex
-        # With a server, the folder may be read-only. The term alone then frees the lease.
+    def _lock_folder(self) -> str | None:
+        """Where the folder is read-only, or a suspended monitor locks it, only the term frees a lease."""
         with suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             descriptor = os.open(self._folder / "monitor.lock", os.O_RDONLY | os.O_CREAT, 0o644)
             self._lock.callback(os.close, descriptor)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return False
-            self._place = f"{socket.gethostname()}:{self._folder}"
-        return True
+            if try_lock(descriptor):
+                return f"{socket.gethostname()}:{self._folder}"
+        return None
 
     def _write(self, store: Store, after: int, expires_at: datetime) -> bool:
         row = {"holder": self.holder, "place": self._place, "expires_at": expires_at}

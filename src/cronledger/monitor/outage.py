@@ -1,6 +1,5 @@
 """Announces, once, that the store cannot be used. A small local file remembers who has been told."""
 
-import fcntl
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,6 +9,7 @@ from typing import Any
 import structlog
 
 from cronledger.config import Config, Job
+from cronledger.locks import try_lock
 from cronledger.monitor import direct
 from cronledger.monitor.conditions import Condition
 from cronledger.monitor.routes import Routes
@@ -17,6 +17,8 @@ from cronledger.redaction import redact
 from cronledger.times import iso, parse_instant
 
 ROOM = 8192
+#: Longer than a channel may take to answer. A monitor that keeps the file for longer may be suspended.
+PATIENCE_SECONDS = 15.0
 log = structlog.get_logger()
 
 
@@ -58,7 +60,7 @@ class Outage:
             with suppress(OSError):
                 self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 file = stack.enter_context(self._path.open("ab", buffering=0))
-                fcntl.flock(file, fcntl.LOCK_EX)
+                try_lock(file.fileno(), PATIENCE_SECONDS)
                 file.write(b" " * (ROOM - self._path.stat().st_size))
             yield
 

@@ -83,6 +83,7 @@ class App:
         return response
 
     async def _health(self, request: Request) -> Response:
+        self._context.intake.refuse_if_down()
         self._context.intake.refuse_if_behind()
         return JSONResponse({"status": "ok"})
 

@@ -71,7 +71,7 @@ class Batches:
 
     async def _stored(self, batch: Batch) -> Tally:
         context = self._context
-        context.intake.refuse_if_behind()
+        context.intake.refuse_if_down()
         data, may_tell_of_failure = await asyncio.to_thread(self._looked_over, batch.data)
         tally = await context.intake.batches.add(replace(batch, data=data))
         if tally.failures:

@@ -18,6 +18,7 @@ from cronledger.server.catalog import Catalog
 from cronledger.server.refusal import RefusalError, as_refusal
 from cronledger.server.workers import Workers
 from cronledger.store import Store
+from cronledger.store.holder import SuspendedError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -79,14 +80,22 @@ class Intake:
         self.pings = GroupCommit(self._put)
         self.spooled_bytes = 0
         self._drained_at: float | None = time.monotonic()
+        self._is_owner_suspended = False
 
     @property
     def is_up(self) -> bool:
         return self._drained_at is not None and time.monotonic() < self._drained_at + LONGEST_BEHIND_SECONDS
 
-    def refuse_if_behind(self) -> None:
-        if not self.is_up or self.spooled_bytes > MOST_SPOOLED_BYTES:
+    def refuse_if_down(self) -> None:
+        if not self.is_up:
             raise RefusalError(503, "the store is unavailable, or behind.")
+
+    def refuse_if_behind(self) -> None:
+        """Few clients repeat a ping, so the spool takes them even while the store's owner is suspended."""
+        if not self._is_owner_suspended:
+            self.refuse_if_down()
+        if self.spooled_bytes > MOST_SPOOLED_BYTES:
+            raise RefusalError(503, "too many pings wait for the store.")
 
     async def keep_up(self) -> None:
         """Empty the spool and follow the config, for as long as the server runs."""
@@ -99,9 +108,9 @@ class Intake:
                 except Exception as error:
                     if self._drained_at is not None:
                         as_refusal(error)  # It logs the cause, once for each outage.
-                    self._drained_at = None
+                    self._drained_at, self._is_owner_suspended = None, isinstance(error, SuspendedError)
                 else:
-                    self._drained_at = time.monotonic()
+                    self._drained_at, self._is_owner_suspended = time.monotonic(), False
                     self.spooled_bytes -= spooled
 
     def _catch_up(self, store: Store) -> None:

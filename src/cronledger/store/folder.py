@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cronledger.errors import StorageError
+from cronledger.locks import try_lock
 from cronledger.store.engine import Engine
+from cronledger.store.holder import Holder
 from cronledger.store.link import Link
 from cronledger.text import printable
 
@@ -44,26 +46,24 @@ class Folder:
     def connect(self, on_ending: Callable[[], None]) -> Link:
         with self._connecting:
             started = held_since = time.monotonic()
-            holder, told = "", False
+            holder, told = None, False
             while not self._closing.is_set():
                 try:
                     if engine := self._engine or self._take():
                         return engine.link()
-                    if link := self._visit(on_ending):
+                    if holder != (holder := self._holder()):
+                        held_since = time.monotonic()
+                    holder.await_awake()
+                    if link := self._visit(holder, on_ending):
                         return link
                     self._waiting_file.touch()
                 except OSError as error:
                     raise StorageError(f"cannot open the store at {self._path}: {error}") from error
                 now = time.monotonic()
-                if holder != (holder := os.pread(self._lock, 32, 0).decode(errors="replace").strip()):
-                    held_since = now
-                held = f"the store at {self._path} is held by process {holder}"
                 if now - held_since > PATIENCE_SECONDS:
-                    raise StorageError(
-                        f"{held}, which does not answer. Is it stopped, or in another container?"
-                    )
+                    raise StorageError(f"{holder}, which does not answer. Is it in another container?")
                 if now - started > NOTICE_SECONDS and not told:
-                    print(printable(f"Waiting: {held}."), file=sys.stderr, flush=True)
+                    print(printable(f"Waiting: {holder}."), file=sys.stderr, flush=True)
                     told = True
                 time.sleep(0.03)
             raise StorageError(f"the store at {self._path} is closed.")
@@ -83,9 +83,7 @@ class Folder:
                 os.close(self._lock)
 
     def _take(self) -> Engine | None:
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not try_lock(self._lock):
             return None
         try:
             os.pwrite(self._lock, f"{os.getpid():<16}\n".encode(), 0)
@@ -102,7 +100,10 @@ class Folder:
             self._doorman.start()
         return self._engine
 
-    def _visit(self, on_ending: Callable[[], None]) -> Link | None:
+    def _holder(self) -> Holder:
+        return Holder(self._path, os.pread(self._lock, 32, 0).decode(errors="replace").strip())
+
+    def _visit(self, holder: Holder, on_ending: Callable[[], None]) -> Link | None:
         from clickhouse_connect.driver.exceptions import OperationalError
 
         from cronledger.store.guest import GuestLink
@@ -110,7 +111,7 @@ class Folder:
         # The file may be absent, half written, or left by an owner that has just gone.
         with suppress(FileNotFoundError, ValueError, ConnectionError, TimeoutError, OperationalError):
             address = json.loads(self._relay_file.read_bytes())
-            return GuestLink(address["port"], address["password"], on_ending)
+            return GuestLink(holder, address["port"], address["password"], on_ending)
         return None
 
     def _relay_on_demand(self, engine: Engine) -> None:

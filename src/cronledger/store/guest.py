@@ -4,15 +4,18 @@ import hmac
 import secrets
 import socket
 import threading
+import time
 from base64 import b64encode
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from http.client import HTTPException, HTTPResponse
-from typing import Any
+from typing import Any, cast
 
 from urllib3 import HTTPConnectionPool, PoolManager
 from urllib3.connection import HTTPConnection
+from urllib3.util.wait import wait_for_read
 
+from cronledger.store.holder import Holder, SuspendedError
 from cronledger.store.link import HttpLink
 
 HOST = "127.0.0.1"
@@ -30,9 +33,10 @@ class GuestLink(HttpLink):
     #: The relay reports no progress.
     QUERY_SECONDS = 600
 
-    def __init__(self, port: int, password: str, on_ending: Callable[[], None]) -> None:
+    def __init__(self, holder: Holder, port: int, password: str, on_ending: Callable[[], None]) -> None:
         session = secrets.token_hex()
-        self._pool = _proven_pool(port, password)
+        self._holder = holder
+        self._pool = _proven_pool(port, password, self._await_holder)
         self._lease = socket.create_connection((HOST, port), GREETING_SECONDS)
         try:
             _demand_proof(self._lease, port, password)
@@ -68,16 +72,46 @@ class GuestLink(HttpLink):
         with suppress(OSError):
             self._lease.recv(1)
         self.ending = True
-        on_ending()
+        with suppress(SuspendedError):  # The session's next statement tells.
+            on_ending()
+
+    def _await_holder(self) -> None:
+        try:
+            self._holder.await_awake()
+        except SuspendedError:
+            self.ending = True  # It may yet run the statement, which must not disturb later work.
+            raise
 
 
-def _proven_pool(port: int, password: str) -> PoolManager:
+def _proven_pool(port: int, password: str, await_holder: Callable[[], None]) -> PoolManager:
     """A pool that uses no proxy, and tests every connection: a killed owner's port may be anyone's now."""
+
+    @contextmanager
+    def explaining_silence() -> Iterator[None]:
+        try:
+            yield
+        except TimeoutError:
+            await_holder()
+            raise
 
     class Connection(HTTPConnection):
         def connect(self) -> None:
+            await_holder()
             super().connect()
-            _demand_proof(self.sock, port, password)
+            with explaining_silence():
+                _demand_proof(self.sock, port, password)
+
+        def send(self, data: Any) -> None:
+            with explaining_silence():
+                super().send(data)
+
+        def getresponse(self) -> Any:
+            deadline = time.monotonic() + cast(float, self.timeout)
+            while not wait_for_read(self.sock, 1):
+                await_holder()
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+            return super().getresponse()
 
     class Pool(HTTPConnectionPool):
         ConnectionCls: Any = Connection
