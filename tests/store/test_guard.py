@@ -25,6 +25,22 @@ def failing_writes(size=4096):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
+def is_merged(store):
+    with suppress(StorageError):
+        store.execute("OPTIMIZE TABLE t FINAL")
+        return store.value("SELECT count() FROM system.parts WHERE table = 't' AND active") == 1
+
+
+@pytest.fixture
+def blind(monkeypatch):
+    monkeypatch.setattr(guard, "LOOK_SECONDS", 3600)
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    monkeypatch.setattr(guard, "SWEEP_SECONDS", 0.3)
+
+
 @pytest.fixture
 def owner(tmp_path):
     with open_store(Storage(tmp_path), migrating=False, sharing=True) as store:
@@ -58,13 +74,24 @@ def test_a_merge_that_is_cut_off_with_nobody_looking_is_undone_and_made_again(ow
             return owner.value(COUNT) == 2000
 
     eventually(is_whole)
+    eventually(lambda: is_merged(owner))
 
-    def is_merged():
-        with suppress(StorageError):
-            owner.execute("OPTIMIZE TABLE t FINAL")
-            return owner.value("SELECT count() FROM system.parts WHERE table = 't' AND active") == 1
 
-    eventually(is_merged)
+@pytest.mark.parametrize("relayed", [False, True])
+def test_a_clean_up_straight_after_a_broken_merge_spares_its_sources(blind, owner, tmp_path, relayed):
+    with open_store(Storage(tmp_path, relay_url(tmp_path)), migrating=False) as guest:
+        with failing_writes():
+            owner.client.command("OPTIMIZE TABLE t FINAL")
+        with pytest.raises(StorageError, match="could not write"):
+            (guest if relayed else owner).execute(guard.SWEEP.format("`cronledger`.`t`"))
+    assert owner.value(COUNT) == 2000
+
+
+def test_replaced_parts_are_deleted_while_the_store_stays_open_and_merges_go_on(eager, owner):
+    for _ in range(2):
+        owner.execute(INSERT)
+        eventually(lambda: is_merged(owner))
+        eventually(lambda: owner.value("SELECT count() FROM system.parts WHERE table = 't'") == 1)
 
 
 def test_a_store_that_opens_on_a_full_disk_says_so(tmp_path):

@@ -1,36 +1,43 @@
-"""Notices the writes to disk that the embedded engine lets fail in silence.
+"""Keeps the writes to disk that the embedded engine lets fail in silence from costing a row.
 
 Unlike a ClickHouse server, it only counts them, and commits the cut-off part as if it were whole. That
 happens when the disk fills in the middle of an insert or a merge, over a quota, and on an I/O error.
+A broken merge can be undone while its sources exist, so the engine deletes none unasked (see engine.xml).
 """
 
 import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from math import inf
 from pathlib import Path
 from typing import Any
 
 from cronledger.errors import StorageError
 
-#: A broken merge has to be noticed before the next clean-up (see engine.xml) deletes its sources.
+#: Until a broken merge is noticed, reading its part fails.
 LOOK_SECONDS = 0.2
-#: How long merges rest after a failure. It is less than the time to that clean-up.
+SWEEP_SECONDS = 5
+#: How long merges rest after a failure.
 REST_SECONDS = 20
+#: No partition has this id, so no row is dropped. But any DROP deletes the replaced parts that nothing reads.
+SWEEP = "ALTER TABLE {} DROP PARTITION ID 'none'"
+_SWEEPS = re.compile(SWEEP.format("(.+)"))
 _WRITES = re.compile(r"(?:\s|--.*\n)*(INSERT|ALTER|DELETE|OPTIMIZE)\b", re.IGNORECASE)
 _FAILURES = "SELECT sum(value) FROM system.events WHERE event = 'WriteBufferFromFileDescriptorWriteFailed'"
 _TABLES = """
 SELECT format('`{}`.`{}`', database, name) FROM system.tables WHERE engine LIKE '%MergeTree'
 UNION ALL SELECT format('`{}`.`{}`', database, table) FROM system.detached_tables WHERE NOT is_permanently
 """
+_LITTERED = "SELECT DISTINCT format('`{}`.`{}`', database, table) FROM system.parts WHERE NOT active"
+_MERGING = "SELECT format('`{}`.`{}`', database, table) FROM system.merges"
 
 
 class Guard:
     def __init__(self, handle: Any, folder: Path) -> None:
         self._handle, self._folder = handle, folder
-        self._lock, self._closing = threading.Lock(), threading.Event()
+        self._lock, self._closing = threading.RLock(), threading.Event()
         self._mended, self._merges_resume = int(self._ask(_FAILURES)), inf
         self._watching = threading.Thread(target=self._watch_merges, name="cronledger-guard", daemon=True)
         self._watching.start()
@@ -43,8 +50,9 @@ class Guard:
     @contextmanager
     def confirming(self, sql: str) -> Iterator[None]:
         """Raises StorageError if the statement writes, and any write has failed meanwhile."""
-        before = self._mended
-        yield
+        before, sweep = self._mended, _SWEEPS.match(sql)
+        with self._between_merges(sweep[1]) if sweep else nullcontext():
+            yield
         if _WRITES.match(sql) and self.mend() != before:
             raise self._failure("Is its disk full, or over a quota?")
 
@@ -60,15 +68,40 @@ class Guard:
                     self._ask(f"ATTACH TABLE {table}")
                     self._ask(f"SYSTEM STOP MERGES {table}")
                 self._mended, self._merges_resume = failures, time.monotonic() + REST_SECONDS
-            elif time.monotonic() > self._merges_resume:
-                self._ask("SYSTEM START MERGES")
-                self._merges_resume = inf
             return failures
 
-    def _watch_merges(self) -> None:
-        while not self._closing.wait(LOOK_SECONDS):
-            with suppress(StorageError):  # The next write tries again, and tells.
+    @contextmanager
+    def _between_merges(self, table: str) -> Iterator[None]:
+        """Every merge of the table that has ended is whole, and no other can end."""
+        with self._lock:
+            try:
+                self._ask(f"SYSTEM STOP MERGES {table}")
+                while table in self._ask(_MERGING).splitlines():
+                    time.sleep(0.01)
                 self.mend()
+                yield
+            finally:
+                if self._merges_resume == inf:
+                    self._ask(f"SYSTEM START MERGES {table}")
+
+    def _watch_merges(self) -> None:
+        next_sweep = time.monotonic() + SWEEP_SECONDS
+        while not self._closing.wait(LOOK_SECONDS):
+            with suppress(StorageError), self._lock:  # The next write tries again, and tells.
+                self.mend()
+                if (now := time.monotonic()) > self._merges_resume:
+                    self._ask("SYSTEM START MERGES")
+                    self._merges_resume = inf
+                if now > next_sweep:
+                    next_sweep = now + SWEEP_SECONDS
+                    self._sweep()
+
+    def _sweep(self) -> None:
+        for table in self._ask(_LITTERED).splitlines():
+            # A sweep would cancel a merge, and a long one might never end.
+            if table not in self._ask(_MERGING).splitlines():
+                with self._between_merges(table):
+                    self._ask(SWEEP.format(table))
 
     def _ask(self, sql: str) -> str:
         try:

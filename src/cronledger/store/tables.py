@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from cronledger.store import cluster
+from cronledger.store.guard import SWEEP
 from cronledger.store.session import Store
 
 _STORED_COLUMNS = """
@@ -46,8 +47,7 @@ def mutate(store: Store, table: str, change: str, /, *, wait: bool = True, **par
 def _delete_replaced_parts(store: Store, table: str) -> None:
     deadline = time.monotonic() + _READERS_SECONDS
     while True:
-        # No partition has this id. But any DROP deletes the replaced parts that nothing is reading.
-        store.execute(f"ALTER TABLE {table} DROP PARTITION ID 'none'")
+        store.execute(SWEEP.format(f"{store.database}.`{table}`"))
         if not store.value(_REPLACED_PARTS, table=table) or time.monotonic() > deadline:
             return
         time.sleep(0.02)
