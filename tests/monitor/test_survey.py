@@ -128,3 +128,15 @@ def test_a_timeline_gets_the_alerts_of_its_row(watch):
         at("02:11"),
     )
     assert (alert["attempted_at"], alert["errors"]) == ([at("02:10"), at("02:11")], ["HTTP 503", ""])
+
+
+def test_a_pass_does_not_read_all_that_a_shipper_has_ever_reported(watch):
+    watch.configure('[jobs.nightly]\nschedule = "0 2 * * *"\n')
+    watch.log("02:00 run_succeeded shipper=web")
+    watch.store.execute(
+        "INSERT INTO shipper_reports SELECT 'web', toDateTime('2026-08-12 02:10:00') - number AS at, at"
+        " FROM numbers(200000)",
+    )
+    watch.store.execute("SET max_rows_to_read = 100000")
+    assert watch.told("02:10") == []
+    assert watch.told("02:20") == ["opened shipper:web silent"]
