@@ -30,8 +30,11 @@ def test_the_engine_parses_every_statement_with_on_cluster(tmp_path):
 
 
 def test_the_engine_creates_the_replicated_tables_and_only_events_are_sharded(tmp_path, monkeypatch):
-    monkeypatch.setattr(migrations, "record", lambda *_: None)  # Replicas here take no insert.
-    with two_shards(tmp_path / "data", without_on_cluster) as store:
+    def creating(sql):
+        return "SELECT 1" if sql.startswith("ALTER") else without_on_cluster(sql)
+
+    monkeypatch.setattr(migrations, "record", lambda *_: None)  # Replicas here take no insert or change.
+    with two_shards(tmp_path / "data", creating) as store:
         paths = {row["table"]: row["zookeeper_path"] for row in store.rows("SELECT * FROM system.replicas")}
         tables = set(stored_columns(store))
     assert paths.pop("events_local") == "/cronledger/cronledger/events/1"
