@@ -34,6 +34,14 @@ def test_an_unclear_time_is_refused(text):
 
 
 @pytest.mark.parametrize(
+    ("text", "cause"), [("6M", "minutes or months"), ("1y ago", "not a duration"), ("99999d", "100 years")]
+)
+def test_an_unclear_age_is_refused_as_an_age(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        times.parse_time(text)
+
+
+@pytest.mark.parametrize(
     ("seconds", "text"), [(0, "0s"), (0.12, "120ms"), (61, "1m1s"), (5400, "1h30m"), (-90_000, "-1d1h")]
 )
 def test_a_duration_is_shown_in_its_two_largest_units(seconds, text):

@@ -9,6 +9,8 @@ from calendar import monthrange
 from functools import lru_cache
 from typing import NamedTuple
 
+from cronledger.text import quoted
+
 
 class Field(NamedTuple):
     name: str
@@ -78,7 +80,7 @@ def _expand(item: str, field: Field) -> list[int]:
     spelled = re.sub(r"^(\d+)-\1(/[1-9]\d*)?$", r"\1", spelled)
     if spelled in map(str, field.values):
         return [int(spelled)]  # Most schedules need no more, and so start without loading croniter.
-    invalid = ValueError(f"{item!r} is not a valid {field.name}.")
+    invalid = ValueError(f"{quoted(item)} is not a valid {field.name}.")
     # This also keeps out H and R, for which croniter would not pick the value that the scheduler picked.
     if not re.fullmatch(r"(\*|[0-9]+(-[0-9]+)?)(/[0-9]+)?", spelled):
         raise invalid

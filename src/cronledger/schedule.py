@@ -14,6 +14,7 @@ from math import ceil, floor
 from zoneinfo import ZoneInfo
 
 from cronledger.cronfields import HOUR, MINUTE, MONTH, SECOND, days_by_date, days_by_weekday, numbers
+from cronledger.text import quoted
 
 DAY = timedelta(days=1)
 # Weekdays and leap days repeat after 28 years, so a schedule that is silent for that long never fires.
@@ -134,12 +135,14 @@ def _firings(wall: datetime, fixed_time: bool) -> tuple[int, ...]:
 def parse_cron(text: str) -> Cron:
     """Read five fields, six with seconds first, or a macro. Raises ValueError with the cause."""
     expression = " ".join(text.split())
+    if len(expression) > LONGEST_EXPRESSION:
+        raise ValueError(f"{quoted(text)} is longer than the limit of {LONGEST_EXPRESSION:,} characters.")
     fields = MACROS.get(expression.lower(), expression).lower().replace("?", "*").split()
     if re.match(r"(?i)(CRON_)?TZ=", expression):
-        raise ValueError(f"{text!r} is not a cron expression. Give the zone in the timezone key.")
-    if len(fields) not in (5, 6) or len(expression) > LONGEST_EXPRESSION:
+        raise ValueError(f"{quoted(text)} is not a cron expression. Give the zone in the timezone key.")
+    if len(fields) not in (5, 6):
         raise ValueError(
-            f"{text[:80]!r} is not a cron expression. Write five fields (minute, hour, day of month, month,"
+            f"{quoted(text)} is not a cron expression. Write five fields (minute, hour, day of month, month,"
             f" day of week), six with seconds first, or one of {', '.join(MACROS)}."
         )
     second, minute, hour, day_of_month, month, day_of_week = ["0", *fields][-6:]
@@ -158,9 +161,9 @@ def parse_cron(text: str) -> Cron:
             for number in cron.months
         )
     except ValueError as error:
-        raise ValueError(f"{text!r} is not a cron expression: {error}") from None
+        raise ValueError(f"{quoted(text)} is not a cron expression: {error}") from None
     if not fires:
-        raise ValueError(f"{text!r} never fires: no date has that day and month.")
+        raise ValueError(f"{quoted(text)} never fires: no date has that day and month.")
     return cron
 
 

@@ -1,4 +1,4 @@
-"""Keeps text from logs harmless on a terminal."""
+"""Text as people are shown it: harmless on a terminal, and short."""
 
 import re
 
@@ -9,6 +9,11 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u
 def printable(text: str) -> str:
     """One line, with whatever a terminal would act on spelled as an escape."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def quoted(text: str) -> str:
+    """For an error that repeats what was given, however long that is."""
+    return repr(text if len(text) <= 80 else f"{text[:77]}...")
 
 
 def plural(count: int, noun: str) -> str:

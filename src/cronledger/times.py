@@ -4,6 +4,8 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
+from cronledger.text import quoted
+
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 END_OF_TIME = datetime(2200, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
@@ -32,27 +34,32 @@ def now() -> datetime:
 def parse_duration(text: str) -> timedelta:
     """Read `90m`, `1h30m` or `2 days`."""
     if re.fullmatch(r"[\d.\s]+M\s*", text):
-        raise ValueError(f"{text!r} could be minutes or months. Write m for minutes, or count in days: 30d.")
+        raise ValueError(
+            f"{quoted(text)} could be minutes or months. Write m for minutes, or count in days: 30d."
+        )
     spelled = text.strip().lower()
     terms = _TERM.findall(spelled)
     if not terms or _TERM.sub("", spelled) or any(unit not in _UNITS for _, unit in terms):
-        raise ValueError(f"{text!r} is not a duration. Write a number and a unit: 30s, 15m, 1h30m or 7d.")
+        raise ValueError(
+            f"{quoted(text)} is not a duration. Write a number and a unit: 30s, 15m, 1h30m or 7d."
+        )
     seconds = sum(float(number) * _UNITS[unit].total_seconds() for number, unit in terms)
     if seconds > LONGEST_DURATION.total_seconds():
-        raise ValueError(f"{text!r} is longer than the limit of 100 years.")
+        raise ValueError(f"{quoted(text)} is longer than the limit of 100 years.")
     return timedelta(seconds=seconds)
 
 
 def parse_instant(value: str | date) -> datetime:
     """Read an ISO 8601 time or date. One without a zone is in UTC, whatever the host's zone."""
     text = value if isinstance(value, str) else value.isoformat()
+    spelled = text.strip().upper()
     try:
-        time = datetime.fromisoformat(re.sub(r"\s*UTC$", "Z", text.strip().upper()))
+        time = datetime.fromisoformat(f"{spelled[:-3].rstrip()}Z" if spelled.endswith("UTC") else spelled)
     except ValueError:
-        raise ValueError(f"{text!r} is not an ISO 8601 time such as 2026-08-12T02:00:00Z.") from None
+        raise ValueError(f"{quoted(text)} is not an ISO 8601 time such as 2026-08-12T02:00:00Z.") from None
     time = time.replace(tzinfo=time.tzinfo or UTC)
     if not EPOCH <= time <= END_OF_TIME:
-        raise ValueError(f"{text!r} is outside the years {EPOCH.year} to {END_OF_TIME.year}.")
+        raise ValueError(f"{quoted(text)} is outside the years {EPOCH.year} to {END_OF_TIME.year - 1}.")
     return time.astimezone(UTC)
 
 
@@ -63,7 +70,8 @@ def parse_time(text: str) -> datetime:
     try:
         return max(EPOCH, now() - parse_duration(re.sub(r"(?i)ago\s*$", "", text)))
     except ValueError:
-        pass
+        if re.fullmatch(r"\s*[\d.]+[a-zA-Z\s]*[a-zA-Z]\s*", text[:80]):
+            raise
     try:
         return parse_instant(text)
     except ValueError as error:

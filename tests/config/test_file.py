@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cronledger.config import Job, Storage, file, load_config, values
+from cronledger.config import Job, Storage, load_config
 from cronledger.config.table import settings_of
 from cronledger.errors import ConfigError
 
@@ -153,9 +153,23 @@ def test_the_option_beats_the_variable_which_beats_the_folder(shell, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(file, "MOST_JOBS"), (file, "MOST_TENANTS"), (values, "LARGEST_FILE")]
+    ("text", "cause"),
+    [
+        ('["line 99"]\n["line 99"]', r"not valid TOML: .*\(at line 2"),
+        ('storage.path = "a\\u0000b"', r"storage\.path: a path cannot hold a NUL"),
+        ('defaults.timezone = "__init__/x"', r"defaults\.timezone: unknown time zone"),
+        (f'defaults.timezone = "{"a/" * 900}b"', r"defaults\.timezone: unknown time zone 'a/a/.{73}\.\.\.'"),
+        ('ingest.timezone = "posixrules"', r"ingest\.timezone: .*'posixrules'"),
+        (
+            'defaults.tenants = ["${TEST_LATIN}"]',
+            r"defaults\.tenants: the environment variable TEST_LATIN is not UTF-8",
+        ),
+        (f"defaults.max_attempts = {'9' * 5000}", "a number in it has thousands of digits"),
+        ("jobs = " + f"{{{'a.' * 90}a = " * 30 + "1" + "}" * 30, "jobs: its values are nested too deeply"),
+    ],
+    ids=range(8),
 )
-def test_a_file_past_a_limit_is_refused(load, monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 1)
-    with pytest.raises(ConfigError, match="limit"):
-        load("[defaults]\ntenants = [1]\n[jobs.a]\n[jobs.b]")
+def test_what_a_library_would_choke_on_is_refused_with_its_cause(load, monkeypatch, text, cause):
+    monkeypatch.setenv("TEST_LATIN", "caf\udce9")
+    with pytest.raises(ConfigError, match=cause):
+        load(text)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from cronledger.config import values
 from cronledger.config.table import BadValueError, as_table, read_table, setting, under
+from cronledger.text import quoted
 
 
 def _url(value: Any, *schemes: str) -> str:
@@ -24,15 +25,8 @@ def http_url(value: Any) -> str:
     return _url(value, "https", "http")
 
 
-def _ascii_line(value: Any) -> str:
-    line = values.text(value).strip()
-    if not (line.isascii() and line.isprintable()):
-        raise ValueError("must be one line of ASCII.")
-    return line
-
-
 def _headers(value: Any) -> dict[str, str]:
-    headers = values.map_of(_ascii_line)(value)
+    headers = values.map_of(values.ascii_line)(value)
     for name in headers:
         if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
             raise BadValueError("is not the name of a header.", name)
@@ -43,7 +37,7 @@ def _address(value: Any) -> str:
     address = values.text(value).strip()
     mailbox = r"[^\s@<>,;]+@[^\s@<>,;]+"
     if not (address.isprintable() and re.fullmatch(rf"{mailbox}|[^@<>]*<{mailbox}>", address)):
-        raise ValueError(f"{address!r} is not one email address. Put several in a [list].")
+        raise ValueError(f"{quoted(address)} is not one email address. Put several in a [list].")
     return address
 
 
@@ -89,7 +83,7 @@ class Email(Worded):
 
 @dataclass(frozen=True, kw_only=True)
 class PagerDuty(Worded):
-    routing_key: str = setting(_ascii_line, secret=True)
+    routing_key: str = setting(values.ascii_line, secret=True)
     url: str = setting(http_url, "https://events.pagerduty.com/v2/enqueue", secret=True)
     severity: str = setting(values.one_of("critical", "error", "warning", "info"), "critical")
 

@@ -1,8 +1,6 @@
 """Finds and reads cronledger.toml."""
 
 import os
-import re
-import tomllib
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
@@ -12,6 +10,7 @@ from typing import Any, TypeVar
 
 from cronledger.config import values
 from cronledger.config.channels import Channel, read_channel
+from cronledger.config.document import read_toml
 from cronledger.config.ingest import Ingest
 from cronledger.config.jobs import Job, read_job_values
 from cronledger.config.monitor import Monitor
@@ -21,17 +20,17 @@ from cronledger.config.table import (
     BadValueError,
     Reader,
     UnsetVariableError,
+    as_table,
     expand_variables,
     refuse_unknown,
     under,
 )
-from cronledger.config.tenants import read_tenants
+from cronledger.config.tenants import MOST_TENANTS, read_tenants
 from cronledger.errors import ConfigError, did_you_mean
 
 T = TypeVar("T")
 DEFAULT_FILE = Path("cronledger.toml")
 MOST_JOBS = 100_000
-MOST_TENANTS = 5_000_000
 SECTIONS = ("storage", "ingest", "defaults", "jobs", "channels", "monitor", "server")
 
 
@@ -99,6 +98,10 @@ class Config:
             raise _MissingEnvironmentError(self._located(error)) from None
         except BadValueError as error:
             raise ConfigError(self._located(error)) from None
+        except RecursionError:
+            raise ConfigError(
+                self._located(BadValueError("its values are nested too deeply.", name))
+            ) from None
 
     def _located(self, error: BadValueError) -> str:
         return f"{self.path or DEFAULT_FILE}: {error.describe()}"
@@ -110,12 +113,21 @@ class Config:
         return defaults
 
     def _jobs(self, tables: Any) -> dict[str, Job]:
-        jobs = values.map_of(lambda table: self._job(self.defaults, table))(tables)
-        if len(jobs) > MOST_JOBS:
-            raise ValueError(f"{len(jobs):,} jobs are more than the limit of {MOST_JOBS:,}.")
-        listed = sum(len(job.tenants) for job in jobs.values() if isinstance(job.tenants, tuple))
-        if listed > MOST_TENANTS:
-            raise ValueError(f"the jobs list {listed:,} tenants in all, and the limit is {MOST_TENANTS:,}.")
+        if len(as_table(tables)) > MOST_JOBS:
+            raise ValueError(f"{len(tables):,} jobs are more than the limit of {MOST_JOBS:,}.")
+        listed = 0
+
+        def read(table: Any) -> Job:
+            nonlocal listed
+            job = self._job(self.defaults, table)
+            listed += len(job.tenants) if isinstance(job.tenants, tuple) else 0
+            if listed > MOST_TENANTS:
+                raise ValueError(
+                    f"with this one, the jobs list more than the limit of {MOST_TENANTS:,} tenants."
+                )
+            return job
+
+        jobs = values.map_of(read)(tables)
         pinged: dict[str, str] = {}
         for name, job in jobs.items():
             if job.ping_uuid and (first := pinged.setdefault(job.ping_uuid, name)) != name:
@@ -154,28 +166,6 @@ def find_config(given: Path | None = None) -> Path | None:
 def load_config(given: Path | None = None) -> Config:
     if (path := find_config(given)) is None:
         return Config()
-    try:
-        text = values.file_text(path)
-    except ValueError as error:
-        raise ConfigError(str(error)) from None
-    try:
-        config = Config(tomllib.loads(text), path)
-        config.check()
-    except ValueError as error:
-        raise ConfigError(f"{path}: not valid TOML: {error}.{_toml_hint(text, str(error))}") from None
-    except RecursionError:
-        raise ConfigError(f"{path}: its values are nested too deeply.") from None
+    config = Config(read_toml(path), path)
+    config.check()
     return config
-
-
-def _toml_hint(text: str, error: str) -> str:
-    """Name the likely cause. The line is not quoted, since it may hold a secret."""
-    place = re.search(r"line (\d+)", error)
-    line = text.split("\n")[int(place[1]) - 1 if place else -1]
-    if re.search("[\u2018\u2019\u201c\u201d\xa0]", line):
-        return " That line has a curly quote or a non-breaking space."
-    if "overwrite" in error:
-        return " A key is set twice."
-    if key := re.match(r"""\s*([\w-]+)\s*=\s*[^\s"'\[{]""", line):
-        return f' Text, durations and schedules need quotes: {key[1]} = "...".'
-    return ""

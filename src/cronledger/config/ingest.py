@@ -29,6 +29,13 @@ def _path(value: Any) -> str:
     return path
 
 
+def _zone(value: Any) -> str:
+    """The engine applies this one, and lacks the copies that some hosts keep."""
+    if (zone := values.zone(value)).startswith(("posix", "right/")):
+        raise ValueError(f"{zone!r} is known only to this host. Use an IANA name such as 'Europe/Berlin'.")
+    return zone
+
+
 def _event_names(value: Any) -> dict[str, str]:
     return values.map_of(values.one_of(*EVENTS))(_undotted(as_table(value)))
 
@@ -46,7 +53,7 @@ def _undotted(table: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Ingest:
-    timezone: str | None = setting(values.zone, None)
+    timezone: str | None = setting(_zone, None)
     keep: str = setting(values.one_of("line", "fields"), "line")
     fields: dict[str, str] = setting(_paths, {})
     events: dict[str, str] = setting(_event_names, {})

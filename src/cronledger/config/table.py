@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from cronledger.errors import did_you_mean
+from cronledger.text import quoted
 
 T = TypeVar("T")
 Reader = Callable[[Any], T]
@@ -22,7 +23,7 @@ class BadValueError(ValueError):
         self.keys = keys
 
     def describe(self) -> str:
-        dotted = ".".join(key if re.fullmatch(r"[\w-]+", key) else repr(key) for key in self.keys)
+        dotted = ".".join(key if re.fullmatch(r"[\w-]{1,80}", key) else quoted(key) for key in self.keys)
         return f"{dotted}: {self}" if dotted else str(self)
 
 
@@ -116,7 +117,7 @@ def read_table(kind: Callable[..., T], value: Any) -> T:
 def expand_variables(value: Any) -> Any:
     """Replace each `${NAME}` in the strings of a value, at any depth."""
     if isinstance(value, str):
-        return re.sub(r"\$\{(\w+)(:?[-=?][^}]*)?\}", _variable, value) if "${" in value else value
+        return re.sub(r"\$\{(\w+)(:?[-=?][^}]{0,1000})?\}", _variable, value) if "${" in value else value
     if isinstance(value, list):
         return [expand_variables(item) for item in value]
     if not isinstance(value, dict):
@@ -135,4 +136,6 @@ def _variable(match: re.Match[str]) -> str:
         raise ValueError(f"write ${{{match[1]}}} on its own: a shell's fallback values are not read.")
     if match[1] not in os.environ:
         raise UnsetVariableError(f"the environment variable {match[1]} is not set.")
-    return os.environ[match[1]]
+    if re.search("[\ud800-\udfff]", value := os.environ[match[1]]):
+        raise ValueError(f"the environment variable {match[1]} is not UTF-8.")
+    return value

@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 from cronledger.config import values
+from cronledger.text import quoted
 
+MOST_TENANTS = 5_000_000
 _LINE = re.compile(
     r"""(?: "(?P<quoted>[^"\x00-\x1f]+)" | (?P<bare>[^\s\x00-\x1f\ufeff,;|"'\#\[\]{}]+) ) (?:\s+\#.*)?""",
     re.VERBOSE,
@@ -18,15 +20,18 @@ _GENERATED_ID = re.compile(r"\d+|[0-9a-fA-F-]{32,36}")
 
 
 def read_tenants(path: Path) -> tuple[str, ...]:
+    text = values.file_text(path)
+    if text.rstrip().count("\n") >= MOST_TENANTS:
+        raise ValueError(f"{path} has more than the limit of {MOST_TENANTS:,} lines.")
     tenants: dict[str, int] = {}
-    for number, line in enumerate(map(str.strip, values.file_text(path).split("\n")), 1):
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line[0] == "#":
             continue
         match = _LINE.fullmatch(line)
         tenant = (match["quoted"] or match["bare"]).strip() if match else ""
         if not any(map(str.isalnum, tenant)):
             raise ValueError(
-                f"{path}, line {number}: {line[:60]!r} is not a tenant. Write one on each line, in double"
+                f"{path}, line {number}: {quoted(line)} is not a tenant. Write one on each line, in double"
                 " quotes if it has a space or a comma, and start any other line with #."
             )
         tenants.setdefault(tenant, number)
@@ -37,7 +42,7 @@ def read_tenants(path: Path) -> tuple[str, ...]:
     stands_out = len(others) > 1 and first.isidentifier() and all(map(_GENERATED_ID.fullmatch, others))
     if _HEADING.fullmatch(first) or (stands_out and not _GENERATED_ID.fullmatch(first)):
         raise ValueError(
-            f"{path}, line {tenants[first]}: {first!r} looks like a heading."
+            f"{path}, line {tenants[first]}: {quoted(first)} looks like a heading."
             " Start the line with # or, if it is a tenant, move it further down."
         )
     return tuple(sorted(tenants))

@@ -1,5 +1,6 @@
 """Readers for single values. Each returns the value in its working type, or raises ValueError."""
 
+import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from functools import cache
@@ -9,6 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronledger.config.table import Reader, as_table, kind_of, read_table, under
 from cronledger.errors import did_you_mean
+from cronledger.text import quoted
 from cronledger.times import parse_duration, parse_instant
 
 T = TypeVar("T")
@@ -28,11 +30,20 @@ def name(value: Any) -> str:
     return str(value) if type(value) is int else text(value)
 
 
+def ascii_line(value: Any) -> str:
+    line = text(value).strip()
+    if not (line.isascii() and line.isprintable()):
+        raise ValueError("must be one line of ASCII.")
+    return line
+
+
 def path(value: Any) -> Path:
+    if "\0" in text(value):
+        raise ValueError("a path cannot hold a NUL character.")
     try:
-        return Path(text(value)).expanduser()
+        return Path(value).expanduser()
     except RuntimeError:
-        raise ValueError(f"cannot find the home folder in {value!r}.") from None
+        raise ValueError(f"cannot find the home folder in {quoted(value)}.") from None
 
 
 def boolean(value: Any) -> bool:
@@ -78,7 +89,8 @@ def zone(value: Any) -> str:
 @cache
 def _zone_named(wanted: str) -> str:
     # "localtime" is the host's zone, on which no verdict may depend.
-    if wanted != "localtime":
+    # ZoneInfo tries a name as a path and as a module, and fails in many ways on what is neither.
+    if wanted != "localtime" and re.fullmatch(r"[A-Za-z][\w+-]*(/[A-Za-z][\w+-]*){0,3}", wanted):
         try:
             return ZoneInfo(wanted).key
         except (KeyError, ValueError, OSError):
@@ -87,13 +99,15 @@ def _zone_named(wanted: str) -> str:
     if wanted.lower() in known:
         return known[wanted.lower()]
     hint = did_you_mean(wanted, known.values()) or " Use an IANA name such as 'Europe/Berlin'."
-    raise ValueError(f"unknown time zone {wanted!r}.{hint}")
+    raise ValueError(f"unknown time zone {quoted(wanted)}.{hint}")
 
 
 def one_of(*choices: str) -> Reader[str]:
     def read(value: Any) -> str:
         if (choice := text(value).strip().lower()) not in choices:
-            raise ValueError(f"{value!r} is not one of {', '.join(choices)}.{did_you_mean(choice, choices)}")
+            raise ValueError(
+                f"{quoted(value)} is not one of {', '.join(choices)}.{did_you_mean(choice, choices)}"
+            )
         return choice
 
     return read

@@ -1,16 +1,15 @@
 """Takes from the config whatever it can give."""
 
 import os
-import tomllib
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
 
 from cronledger import times
-from cronledger.config import Config, Job, load_config
+from cronledger.config import Config, Job
+from cronledger.config.document import read_toml
 from cronledger.config.file import find_config
-from cronledger.config.values import file_text
 from cronledger.errors import CronledgerError, UsageError, did_you_mean
 from cronledger.schedule import parse_cron
 from cronledger.sender import Sender, sender_for
@@ -92,10 +91,7 @@ def _config_for(job: str, path: Path | None) -> Config:
     """The file, less other jobs' settings and the secrets that cron's bare environment need not hold."""
     if path is None:
         return Config()
-    try:
-        document = tomllib.loads(file_text(path))
-    except (ValueError, RecursionError):
-        return load_config(path)  # which words the cause
+    document = read_toml(path)
     for section, unused in _UNUSED.items():
         if isinstance(table := document.get(section), dict):
             document[section] = {key: value for key, value in table.items() if key not in unused}
