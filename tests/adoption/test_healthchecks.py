@@ -34,6 +34,25 @@ def test_each_kind_of_check_becomes_a_job(adopt):
     assert jobs["db-backup"].grace == jobs["db-backup"].timeout == timedelta(minutes=10)
 
 
+def test_a_step_from_a_weekday_reaches_sunday(adopt):
+    jobs, _ = adopt(json.dumps({"checks": [{"slug": "a", "schedule": "0 1/6 * * 1/2"}]}))
+    assert jobs["a"].schedule == "0 1/6 * * 1-7/2"
+
+
+def test_a_uuid_goes_to_one_job_however_it_is_spelled_and_wherever(adopt):
+    checks = [{"slug": "a", "uuid": UUID}, {"slug": "b", "uuid": f"{{{UUID}}}"}]
+    jobs, text = adopt(json.dumps({"checks": checks}), json.dumps({"checks": [{"slug": "c", "uuid": UUID}]}))
+    assert [job.ping_uuid for job in jobs.values()] == [UUID, None, None]
+    assert text.count("Another check has its UUID") == 2
+
+
+def test_a_crontabs_overrides_are_not_added_to_a_check_with_a_period(adopt):
+    crontab = "".join(f"0 {hour} * * * cronledger run a --tenant t{hour} -- true\n" for hour in (1, 2))
+    jobs, text = adopt(json.dumps({"checks": [{"slug": "a", "timeout": 60}]}), crontab)
+    assert (jobs["a"].every, jobs["a"].overrides) == (timedelta(minutes=1), {})
+    assert "TODO: No overrides is set" in text
+
+
 def test_a_config_with_ping_uuids_is_private(shell):
     done = shell("init", "--from", "-", stdin=json.dumps({"checks": CHECKS}))
     assert "with 4 jobs" in done.stderr
@@ -50,6 +69,7 @@ def test_a_config_with_ping_uuids_is_private(shell):
         ("*-*-* 03:30:00 UTC", "30 3 * * *", "UTC"),
         ("Sat,Sunday 08..10:05:40", "40 5 8-10 * * sat,sunday", None),
         ("Fri..Sun", "0 0 * * fri-7", None),
+        ("Sun..Sun", "0 0 * * 7", None),
         ("*-02~03", "0 0 L-2 2 *", None),
         ("Mon *-*-08..14 12:00", "0 12 * * mon#2", None),
     ],

@@ -69,6 +69,9 @@ def test_namesakes_are_told_apart_by_namespace(adopt):
     ("text", "cause"),
     [
         ("kind: CronJob\nspec: hunter2: x", r"line 2: not valid YAML\.$"),
+        ('kind: CronJob\nmetadata: {name: "\\UFFFFFFFF"}', "line 2: not valid YAML"),
+        ('kind: CronJob\nmetadata: {name: "\\ud800"}', "line 2: not valid YAML"),
+        ("kind: CronJob\n# \x1b[0m", "has a control character"),
         ("apiVersion: " + "[" * 5000, "nested too deeply"),
     ],
 )

@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+#: Linux passes no longer text to `sh -c`.
+_LONGEST_COMMAND = 128 << 10
+#: How far a program's own arguments are followed.
+_MOST_ARGUMENTS = 200
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _PRELUDES = {"cd", "test", "[", "[[", "source", ".", "export", "sleep", "command", "umask", "set", "if", "fi"}
 #: Programs that run another, with their options that take a value and their number of own arguments.
@@ -50,7 +54,7 @@ class Wrapping:
 
 def words_of(command: str) -> list[str]:
     """With the text of any `sh -c` split too."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer = shlex.shlex(command[:_LONGEST_COMMAND], posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:
         return spread(list(lexer))
@@ -67,7 +71,7 @@ def spread(words: list[str]) -> list[str]:
 
 def wrapping(words: list[str]) -> Wrapping | None:
     for start in (place for place, word in enumerate(words) if _base(word) == "cronledger"):
-        options, arguments, rest = {}, [], iter(words[start + 1 :])
+        options, arguments, rest = {}, [], iter(words[start + 1 : start + _MOST_ARGUMENTS])
         for word in rest:
             name, equals, value = word.partition("=")
             if word == "--":
@@ -101,7 +105,7 @@ def looks_like_program(word: str) -> bool:
 def program_name(words: list[str]) -> str:
     """A name for the job, from the program or script that does its work, or ''."""
     for command in _simple_commands(words):
-        command = _without_launchers(command)
+        command = _without_launchers(command[:_MOST_ARGUMENTS])
         if not command or _base(command[0]) in _PRELUDES:
             continue
         program, *rest = command

@@ -9,12 +9,14 @@ from pathlib import Path
 from cronledger.adoption import commands
 from cronledger.adoption.draft import Draft, JobDraft
 from cronledger.config import values
+from cronledger.errors import UsageError
 from cronledger.schedule import parse_cron
 
+MOST_LINES = 100_000
 _FIELD = r"(?:[*~]|\d{1,2}(?!\d))(?:[*~,/-]|\d{1,2}(?!\d))*"
 #: A leading dash tells cronie not to log the line.
 ENTRY = re.compile(rf"(?m)^[^\S\n]*-?(@[a-zA-Z]+|{_FIELD}[^\S\n]+{_FIELD}(?:[^\S\n]+\S+){{3}})[^\S\n]+(\S.*)")
-_VARIABLE = re.compile(r"""\s*(\w+)\s*=\s*["']?(.*?)["']?\s*""")
+_VARIABLE = re.compile(r"""(\w+)\s*=\s*["']?(.*?)["']?""")
 _USUAL_USERS = ("root", "www-data", "nobody", "postgres", "apache", "nginx", "ubuntu", "ec2-user")
 _TZ = "TZ bears only on the command."
 
@@ -55,11 +57,13 @@ def read_crontab(text: str, source: str, path: Path, zone: str | None) -> Draft:
 
 
 def _entries(text: str, source: str, notes: list[str]) -> list[_Entry]:
+    if text.rstrip().count("\n") >= MOST_LINES:
+        raise UsageError(f"{source} has more than the limit of {MOST_LINES:,} lines.")
     entries, variables = [], {}
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
-        if variable := _VARIABLE.fullmatch(line):
+        if variable := _VARIABLE.fullmatch(line.strip()):
             variables[variable[1]] = variable[2]
         elif entry := ENTRY.match(line):
             # From an unescaped % on, the line is the command's input.

@@ -1,17 +1,15 @@
 """Jobs on their way into a config file."""
 
-import json
-import re
-import textwrap
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import timedelta
-from importlib.resources import files
 from typing import Any
+from uuid import UUID
 
-from cronledger.config.jobs import read_job_values
+from cronledger.config.file import MOST_JOBS
+from cronledger.config.jobs import Job, read_job_values
 from cronledger.config.table import BadValueError
-from cronledger.text import printable
+from cronledger.errors import UsageError
 
 
 @dataclass
@@ -31,7 +29,7 @@ class JobDraft:
         try:
             if "${" in repr(value):
                 raise BadValueError("a config would read ${...} in it as a variable.")
-            read_job_values({key: value}, lambda _: ())
+            Job(**read_job_values(self.settings | {key: value}, lambda _: ()))
         except ValueError as error:
             self.todo.append(f"No {key} is set: {error}")
             return
@@ -50,9 +48,9 @@ class JobDraft:
     def take_in(self, other: "JobDraft") -> None:
         """Add what another source knows of the same job. What is set already stands."""
         timing = {"schedule", "every", "timezone"} if self.settings.keys() & {"schedule", "every"} else set()
-        for key in other.settings.keys() - self.settings.keys() - timing:
-            self.settings[key] = other.settings[key]
-            self.remarks[key] = other.remarks.get(key, "")
+        for key, value in other.settings.items():
+            if key not in self.settings and key not in timing:
+                self.set(key, value, other.remarks.get(key, ""))
         self.origins += other.origins
         self.todo += [item for item in other.todo if not (timing and item.startswith("No schedule"))]
 
@@ -62,14 +60,19 @@ class Draft:
     jobs: dict[str, JobDraft] = field(default_factory=dict)
     #: What was left out, and other remarks on the whole.
     notes: list[str] = field(default_factory=list)
+    _namesakes: Counter[str] = field(default_factory=Counter)
+    #: The job that has each ping UUID.
+    _pinged: dict[UUID, str] = field(default_factory=dict)
 
     def add(self, job: JobDraft) -> JobDraft:
         """Another job of the same name is no reason to lose this one."""
-        name, number = job.name, 1
+        if len(self.jobs) >= MOST_JOBS:
+            raise UsageError(f"{job.origins[0]}: that is more than the limit of {MOST_JOBS:,} jobs.")
+        name = job.name
         while job.name in self.jobs:
-            number += 1
-            job.name = f"{name}-{number}"
-        if number > 1:
+            self._namesakes[name] += 1
+            job.name = f"{name}-{self._namesakes[name] + 1}"
+        if job.name != name:
             job.todo.append(f"Another job is named {name} too. Each must log under a name of its own.")
         self.jobs[job.name] = job
         return job
@@ -77,9 +80,13 @@ class Draft:
     def take_in(self, other: "Draft") -> None:
         self.notes += other.notes
         for name, job in other.jobs.items():
-            known = self.jobs.setdefault(name, job)
-            if known is not job:
-                known.take_in(job)
+            if (uuid := job.settings.get("ping_uuid")) and self._pinged.setdefault(UUID(uuid), name) != name:
+                del job.settings["ping_uuid"]
+                job.todo.append("Another check has its UUID.")
+            if name in self.jobs:
+                self.jobs[name].take_in(job)
+            else:
+                self.add(job)
 
 
 def spell_duration(length: timedelta) -> str:
@@ -89,51 +96,6 @@ def spell_duration(length: timedelta) -> str:
         count, rest = divmod(rest, seconds)
         parts += [f"{count}{unit}"] if count else []
     return "".join(parts) or "0s"
-
-
-def render(draft: Draft) -> str:
-    """The starter config, with the draft's jobs in place of its example."""
-    starter = files("cronledger.config").joinpath("starter.toml").read_text(encoding="utf-8")
-    if not draft.jobs:
-        return starter
-    blocks = starter.split("\n\n")
-    [example] = [number for number, block in enumerate(blocks) if "[jobs." in block]
-    blocks[example : example + 1] = filter(
-        None, ["\n".join(_comment(draft.notes)), *map(_table, draft.jobs.values())]
-    )
-    return "\n\n".join(blocks)
-
-
-def _table(job: JobDraft) -> str:
-    lines = _comment([f"From {'; '.join(job.origins)}.", *(f"TODO: {item}" for item in job.todo)])
-    lines.append(f"[jobs.{_key(job.name)}]")
-    for key, value in job.settings.items():
-        lines += _comment([job.remarks.get(key, "")])
-        if isinstance(value, dict):
-            lines += [
-                f"{key}.{_key(tenant)}.{inner} = {_value(setting)}"
-                for tenant, settings in value.items()
-                for inner, setting in settings.items()
-            ]
-        else:
-            lines.append(f"{key} = {_value(value)}")
-    return "\n".join(lines + _comment(text for key, text in job.remarks.items() if key not in job.settings))
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
-
-
-def _value(value: object) -> str:
-    """JSON's text, numbers and lists are TOML's too, once whatever cannot be seen is escaped."""
-    text = json.dumps(value, ensure_ascii=False)
-    return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08X}" for letter in text)
-
-
-def _comment(texts: Iterable[str]) -> list[str]:
-    return [
-        f"# {line}" for text in texts for line in textwrap.wrap(printable(text), 104, break_on_hyphens=False)
-    ]
 
 
 def _union(expressions: list[str]) -> str | None:

@@ -13,7 +13,7 @@ _NO_UUID = "The export has no UUID for it, as with a read-only API key. Add ping
 
 def read_checks(document: Any, source: str) -> Draft:
     checks = document.get("checks", [document]) if isinstance(document, dict) else document
-    draft, uuids = Draft(), set()
+    draft = Draft()
     for number, check in enumerate(checks if isinstance(checks, list) else [], 1):
         if not isinstance(check, dict):
             draft.notes.append(f"{source}: check {number} is not an object, and was left out.")
@@ -33,12 +33,10 @@ def read_checks(document: Any, source: str) -> Draft:
         else:
             job.todo.append("No grace is set: the check's is not a number of seconds.")
         # Older versions give only the URL.
-        uuid = (_text(check, "uuid") or _text(check, "ping_url").rstrip("/").rpartition("/")[2]).lower()
-        if uuid and uuid.replace("-", "") not in uuids:
-            uuids.add(uuid.replace("-", ""))
-            job.set("ping_uuid", uuid)
+        if uuid := _text(check, "uuid") or _text(check, "ping_url").rstrip("/").rpartition("/")[2].strip():
+            job.set("ping_uuid", uuid.lower())
         else:
-            job.todo.append("Another check has its UUID." if uuid else _NO_UUID)
+            job.todo.append(_NO_UUID)
     return draft
 
 
@@ -52,7 +50,8 @@ def _set_timing(job: JobDraft, check: dict[str, Any]) -> None:
         return
     # The export does not say which kind it is. No OnCalendar expression has five fields on a line.
     if len(schedule.split()) in (5, 6) and "\n" not in schedule:
-        job.set("schedule", schedule)
+        # To Healthchecks a step from a weekday runs on to Sunday, as 7. Here the week ends on Saturday.
+        job.set("schedule", re.sub(r"(?<=[\s,])(\w+)(?=/\S{0,99}$)", r"\1-7", schedule))
     else:
         try:
             expressions, zones = zip(

@@ -8,30 +8,9 @@ from typing import Any
 from cronledger.adoption import commands
 from cronledger.adoption.draft import Draft, JobDraft
 from cronledger.config import Job
-from cronledger.errors import UsageError
 
 USUAL_BACKOFF_LIMIT = 6
 POD_START = timedelta(minutes=1)
-_HINTS = {
-    r"\{\{": " Render a Helm chart first, with `helm template`.",
-    r"(?m)^ *\t": " Indent with spaces, not tabs.",
-    r"\xa0": " The file has a non-breaking space.",
-    r"(?m)^```": " Remove the Markdown fence.",
-}
-
-
-def load_yaml(text: str, source: str) -> list[Any]:
-    import yaml
-
-    try:
-        # Every value stays text, so that a job named `no` or `007` keeps its name.
-        return list(yaml.load_all(text, yaml.BaseLoader))
-    except yaml.YAMLError as error:
-        # Its message quotes the line, which may hold a secret.
-        mark = getattr(error, "problem_mark", None)
-        place = f", line {mark.line + 1}" if mark else ""
-        hint = next((hint for clue, hint in _HINTS.items() if re.search(clue, text)), "")
-        raise UsageError(f"{source}{place}: not valid YAML.{hint}") from None
 
 
 def read_cronjobs(documents: list[Any], source: str, zone: str | None) -> Draft:

@@ -1,6 +1,5 @@
 """Tells what kind of file each source is, by what is in it."""
 
-import json
 import re
 import shutil
 import sys
@@ -9,9 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cronledger.adoption.crontab import ENTRY, read_crontab
+from cronledger.adoption.documents import load_json, load_yaml
 from cronledger.adoption.draft import Draft
 from cronledger.adoption.healthchecks import read_checks
-from cronledger.adoption.kubernetes import load_yaml, read_cronjobs
+from cronledger.adoption.kubernetes import read_cronjobs
 from cronledger.config import load_config, values
 from cronledger.config.ingest import Ingest
 from cronledger.errors import UsageError
@@ -36,7 +36,7 @@ def draft_from(paths: Sequence[Path], zone: str | None = None, config_path: Path
                 path, source = Path(piped.name), _STDIN
             for file in _files(path):
                 name = source if file == path else str(file)
-                if declared := _read_declared(file, name, zone):
+                if declared := read_declared(file, name, zone):
                     draft.take_in(declared)
                 else:
                     logs[file] = source
@@ -60,34 +60,22 @@ def _files(path: Path) -> list[Path]:
     )
 
 
-def _read_declared(path: Path, source: str, zone: str | None) -> Draft | None:
+def read_declared(path: Path, source: str, zone: str | None) -> Draft | None:
     """None for anything else, which may be logs."""
     with path.open("rb") as file:
         # Without NULs, UTF-16 is recognised too, and is then refused by name.
         head = file.read(_HEAD).replace(b"\0", b"").decode("utf-8-sig", errors="ignore").replace("\r", "\n")
-    try:
-        # YAML may hold JSON, in an annotation.
-        if (clue := _JSON_CLUE.search(head)) and (not clue[1] or head.lstrip()[:1] in ("{", "[")):
-            return _read_json(_text(path, source), source, zone, is_manifest=bool(clue[1]))
-        if _MANIFEST.search(head):
-            return read_cronjobs(load_yaml(_text(path, source), source), source, zone)
-    except RecursionError:
-        raise UsageError(f"{source}: its values are nested too deeply.") from None
+    # YAML may hold JSON, in an annotation.
+    if (clue := _JSON_CLUE.search(head)) and (not clue[1] or head.lstrip()[:1] in ("{", "[")):
+        if (document := load_json(_text(path, source), source)) is None:
+            return None
+        return read_cronjobs([document], source, zone) if clue[1] else read_checks(document, source)
+    if _MANIFEST.search(head):
+        return read_cronjobs(load_yaml(_text(path, source), source), source, zone)
     # A stray line in a log may look like an entry.
     if len(ENTRY.findall(head)) > len(_JSON_LINE.findall(ENTRY.sub("", head))):
         return read_crontab(_text(path, source), source, path.absolute(), zone)
     return None
-
-
-def _read_json(text: str, source: str, zone: str | None, *, is_manifest: bool) -> Draft | None:
-    try:
-        # Half of a surrogate pair could not be written to a file.
-        document = json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
-    except json.JSONDecodeError as error:
-        if error.msg == "Extra data":
-            return None
-        raise UsageError(f"{source}, line {error.lineno}: not valid JSON: {error.msg}.") from None
-    return read_cronjobs([document], source, zone) if is_manifest else read_checks(document, source)
 
 
 def _text(path: Path, source: str) -> str:
