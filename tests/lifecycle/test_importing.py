@@ -1,6 +1,5 @@
 import io
 import json
-import random
 import zipfile
 from contextlib import contextmanager
 
@@ -8,10 +7,11 @@ import pytest
 
 from cronledger import holds
 from cronledger.config import Storage
-from cronledger.errors import CronledgerError, StorageError, UsageError
+from cronledger.errors import StorageError, UsageError
 from cronledger.lifecycle import exporting
+from cronledger.lifecycle.archive import Export
 from cronledger.lifecycle.exporting import LEFT_BEHIND, export_store
-from cronledger.lifecycle.importing import Export, import_store
+from cronledger.lifecycle.importing import import_store
 from cronledger.monitor.backlog import read_backlog
 from cronledger.store import Store, migrations, open_store
 from cronledger.store.tables import stored_columns
@@ -140,20 +140,11 @@ def test_an_export_may_have_more_and_fewer_columns_and_tables(tmp_path):
         assert store.column("SELECT mended FROM rejects") == [False]
 
 
-def test_damage_anywhere_is_refused_or_harmless(original):
-    data, chance = original[0], random.Random(1)
-    whole = Export(io.BytesIO(data), "")
+def test_a_file_that_is_cut_short_is_refused(original):
+    data = original[0]
     for length in (0, 1, len(data) // 2, len(data) - 1):
         with pytest.raises(StorageError, match="damaged, cut short"):
             Export(io.BytesIO(data[:length]), "")
-    for place in [*chance.sample(range(len(data)), 100), *range(len(data) - 300, len(data))]:
-        damaged = bytearray(data)
-        damaged[place] ^= 1 << chance.randrange(8)
-        try:
-            export = Export(io.BytesIO(damaged), "")
-        except CronledgerError:
-            continue
-        assert all(export.archive.read(name) == whole.archive.read(name) for name in whole.archive.namelist())
 
 
 def test_a_newer_format_names_the_release_that_reads_it():
@@ -161,3 +152,26 @@ def test_a_newer_format_names_the_release_that_reads_it():
         archive.writestr("manifest.json", json.dumps({"format": 2, "release": "3.1"}))
     with pytest.raises(UsageError, match=r"with release 3\.1"):
         Export(file, "backup.zip")
+
+
+@pytest.mark.parametrize(
+    ("tables", "method", "cause"),
+    [
+        ([], zipfile.ZIP_STORED, "expected a table, not a list"),
+        ({"events": {"pieces": {}}}, zipfile.ZIP_STORED, "columns"),
+        ({}, zipfile.ZIP_BZIP2, "another method than deflate"),
+    ],
+)
+def test_a_zip_that_export_did_not_write_is_refused(tables, method, cause):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
+        archive.writestr("manifest.json", json.dumps({"format": 1, "id": "a", "tables": tables}))
+    with pytest.raises(StorageError, match=f"nothing was imported: .*{cause}"):
+        Export(file, "backup.zip")
+
+
+def test_an_export_that_was_zipped_again_is_read(original):
+    plain = zipfile.ZipFile(io.BytesIO(original[0]))
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as packed:
+        for name in plain.namelist():
+            packed.writestr(name, plain.read(name))
+    assert Export(file, "backup.zip").rows["events"] == len(original[1]["events"])

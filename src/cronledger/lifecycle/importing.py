@@ -1,50 +1,15 @@
 """Loads an export into a new store."""
 
-import json
-import zlib
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import IO
-from zipfile import BadZipFile, ZipFile
 
-from cronledger.errors import StorageError, UsageError
+from cronledger.errors import UsageError
+from cronledger.lifecycle.archive import Export
 from cronledger.lifecycle.changes import Change
-from cronledger.lifecycle.exporting import FORMAT, LEFT_BEHIND, MANIFEST, count_rows
+from cronledger.lifecycle.exporting import LEFT_BEHIND
 from cronledger.store import Store, migrations
 from cronledger.store.migrations import IMPORT_BEGUN, IMPORT_DONE
 from cronledger.store.tables import stored_columns
-
-
-class Export:
-    """A file that has been read through and found whole."""
-
-    def __init__(self, file: IO[bytes], name: str) -> None:
-        try:
-            self.archive = ZipFile(file)
-            manifest = json.loads(self.archive.read(MANIFEST))
-            if manifest["format"] != FORMAT:
-                raise UsageError(
-                    f"{name} is in a newer format. Import it with release {manifest['release']}."
-                )
-            self.id, self.tables = str(manifest["id"]), manifest["tables"]
-            self.rows = count_rows(self.tables)
-            for entry in self.tables.values():
-                for piece in entry["pieces"]:
-                    self.archive.read(piece)
-        # These are what the zip reader raises, according to which bytes are wrong.
-        except (
-            BadZipFile,
-            zlib.error,
-            EOFError,
-            KeyError,
-            TypeError,
-            ValueError,
-            RuntimeError,
-            OSError,
-        ) as error:
-            raise StorageError(
-                f"{name} is damaged, cut short or no cronledger export, so nothing was imported: {error}"
-            ) from None
 
 
 @dataclass
@@ -74,7 +39,7 @@ def import_store(store: Store, export: Export) -> Imported | None:
         for piece in _missing_pieces(store, table, entry["pieces"]):
             store.insert_formatted(
                 f"{table} ({columns})",
-                export.archive.read(piece),
+                export.chunks(piece),
                 "Parquet",
                 insert_deduplicate=0,
                 max_partitions_per_insert_block=0,

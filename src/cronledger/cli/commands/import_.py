@@ -7,7 +7,8 @@ import click
 from cronledger.cli.options import with_config
 from cronledger.cli.output import note
 from cronledger.config import Config
-from cronledger.lifecycle.importing import Export, import_store
+from cronledger.lifecycle.archive import Export
+from cronledger.lifecycle.importing import import_store
 from cronledger.store import open_store
 from cronledger.text import plural
 
