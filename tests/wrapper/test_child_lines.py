@@ -104,3 +104,8 @@ def test_past_the_limit_of_context_lines_events_still_count(join, monkeypatch):
     monkeypatch.setattr(child_lines, "MOST_CONTEXT_LINES", 2)
     found = join([*({"message": str(n)} for n in range(9)), {"message": "StageFinished"}])
     assert [line["message"][:18] for line in found] == ["0", "1", "The command logged", "StageFinished"]
+
+
+def test_what_is_lent_to_the_attempts_end_is_flat_and_short(join):
+    join(b'{"event": "run_failed", "error_code": {"a": [1]}, "error_message": "' + b"\xff" * 200_000 + b'"}')
+    assert join.reader.failure == {"error_code": '{"a":[1]}', "error_message": "\ufffd" * 4000}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from cronledger import times
 from cronledger.config.ingest import Ingest
+from cronledger.redaction import redact
 from cronledger.worker.ids import IDS, Fields, present
 from cronledger.wrapper.journal import Journal
 from cronledger.wrapper.relay import LONGEST_LINE_BYTES
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 #: For each attempt. A command may write a whole export as JSON lines. Events have no limit.
 MOST_CONTEXT_LINES = 10_000
 MOST_CONTEXT_BYTES = 8 * 2**20
+LONGEST_LENT = 4000
 
 _OBJECT = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*(\{.*\})[ \t]*$", re.MULTILINE)
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -87,9 +89,9 @@ class ChildLines:
             own = str(line.first("attempt"))
             ids = ids | {"tenant": tenant, "attempt": max(ids["attempt"], int(own) if own.isdecimal() else 0)}
         elif event in ("run_started", "run_succeeded", "run_failed"):
-            error = {name: line.first(name) for name in ("error_code", "error_type", "error_message")}
+            error = {name: _lent(line.first(name)) for name in ("error_code", "error_type", "error_message")}
             self.failure = present(error) if event == "run_failed" else None
-            self.count = line.first("count") if event == "run_succeeded" else None
+            self.count = _lent(line.first("count")) if event == "run_succeeded" else None
             line.make_context(self._event_names)
         for name in IDS:
             line.replace(name, ids.get(name))
@@ -104,3 +106,10 @@ class ChildLines:
             note = "The command logged more than a timeline keeps. From here on only its events are kept."
             self._journal.add({"occurred_at": times.iso(self._journal.now()), **self._ids, "message": note})
         return not self._full
+
+
+def _lent(value: Any) -> Any:
+    """Flat and short, or the store could reject the attempt's end for it."""
+    if isinstance(value, dict | list):
+        value = json.dumps(value, separators=(",", ":"))
+    return redact(value)[:LONGEST_LENT] if isinstance(value, str) else value
