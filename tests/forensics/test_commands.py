@@ -48,3 +48,7 @@ def test_the_shown_sql_and_the_python_api_give_the_commands_rows(shell):
         expected = inquiry.query("errors")
     with open_store(Storage(shell.folder / ".cronledger")) as store:
         assert store.rows(errors) == expected != []
+
+
+def test_a_value_that_is_not_utf8_is_refused(shell):
+    assert "not valid UTF-8" in shell("sql", "SELECT {a:String}", "a=caf\udce9", code=2).stderr

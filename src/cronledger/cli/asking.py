@@ -9,14 +9,18 @@ import click
 
 from cronledger.cli.options import DURATION, TIME
 from cronledger.cli.output import fetch, format_option, note
-from cronledger.cli.reading import Command, Reading, with_reading
+from cronledger.cli.reading import Command, Reading, name, with_reading
 from cronledger.errors import UsageError
 from cronledger.forensics import Inquiry, Scope
 from cronledger.forensics.guard import blaming_the_query
 from cronledger.forensics.inquiry import Statement
 from cronledger.forensics.views import WINDOWED
+from cronledger.text import quoted
 from cronledger.times import iso
 from cronledger.verdicts.absence import unknown_name
+
+#: A table is laid out in Python, at far more memory for each row than the other formats take.
+MOST_TABLE_ROWS = 1_000_000
 
 
 class Asking:
@@ -26,9 +30,15 @@ class Asking:
     def answer(self, prepare: Callable[[Inquiry], Statement]) -> None:
         with self.reading.open() as judge:
             statement = prepare(Inquiry(judge, self.scope, self._timeout))
+            is_table = self.output_format == "table"
+            sql = statement.first(MOST_TABLE_ROWS + 1).sql if is_table else statement.sql
             with blaming_the_query():
                 output = fetch(
-                    judge.store, statement.sql, self.output_format, statement.settings, **statement.parameters
+                    judge.store, sql, self.output_format, statement.settings, **statement.parameters
+                )
+            if is_table and output.data.count(b"\n") - 1 > MOST_TABLE_ROWS:
+                raise UsageError(
+                    f"a table has a limit of {MOST_TABLE_ROWS:,} rows. Ask for fewer, or use --format csv."
                 )
             unknown = unknown_name(judge, self.scope.filters) if output.is_empty else ""
         output.show(f"No rows. {unknown}".strip())
@@ -42,8 +52,12 @@ class Asking:
 def with_asking(command: Command) -> Command:
     """Pass an Asking as the first argument."""
 
-    @click.option("--job", "jobs", multiple=True, metavar="NAME", help="Only this job. Repeatable.")
-    @click.option("--tenant", "tenants", multiple=True, metavar="NAME", help="Only this tenant. Repeatable.")
+    @click.option(
+        "--job", "jobs", multiple=True, type=name, metavar="NAME", help="Only this job. Repeatable."
+    )
+    @click.option(
+        "--tenant", "tenants", multiple=True, type=name, metavar="NAME", help="Only this tenant. Repeatable."
+    )
     @click.option("--since", type=TIME, help="Where the window starts.")
     @click.option("--until", type=TIME, help="Where the window ends.")
     @click.option(
@@ -71,5 +85,5 @@ def with_asking(command: Command) -> Command:
 def named_values(words: tuple[str, ...]) -> dict[str, str]:
     for word in words:
         if not word.partition("=")[0].isidentifier() or "=" not in word:
-            raise UsageError(f"expected NAME=VALUE, not {word[:60]!r}. SQL with spaces in it needs quotes.")
-    return {name: value for name, _, value in (word.partition("=") for word in words)}
+            raise UsageError(f"expected NAME=VALUE, not {quoted(word)}. SQL with spaces in it needs quotes.")
+    return {key: value for key, _, value in (word.partition("=") for word in words)}

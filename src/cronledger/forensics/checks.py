@@ -63,7 +63,7 @@ def _run(inquiry: Inquiry, path: Path) -> Result:
         text = values.file_text(path)
         result = replace(result, version=sha256(text.encode()).hexdigest()[:12])
         statement = inquiry.prepare_sql(text, {})
-        rows = inquiry.rows(replace(statement, sql=f"{statement.sql}\nLIMIT {MOST_ROWS + 1}"))
+        rows = inquiry.rows(statement.first(MOST_ROWS + 1))
         if len(rows) > MOST_ROWS:
             raise ValueError(f"it gives more than the limit of {MOST_ROWS:,} rows.")
         return replace(result, flags=_flags(rows))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,9 @@ class Statement:
     parameters: dict[str, Any]
     scope: Scope
     tables: frozenset[str]
+
+    def first(self, rows: int) -> "Statement":
+        return replace(self, sql=f"{self.sql}\nLIMIT {rows}")
 
 
 class Inquiry:
