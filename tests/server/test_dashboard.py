@@ -145,3 +145,8 @@ def test_pages_with_nothing_to_show_say_why(serve):
     ]:
         answer = server.get(path, headers=bearer(READ))
         assert (answer.status_code, words in answer.text) == (status, True), path
+
+
+def test_the_page_of_a_job_with_the_longest_interval_is_shown(serve):
+    answer = serve('[jobs.rare]\nevery = "36500d"').get("/runs?job=rare", headers=bearer(READ))
+    assert answer.status_code == 200

@@ -87,6 +87,8 @@ def _inflated(body: bytes, encoding: str) -> bytes:
         data = inflater.decompress(body, LARGEST_BODY + 1)
         if not inflater.eof and len(data) <= LARGEST_BODY:
             raise EOFError("it ends too soon")
+        if inflater.unused_data:
+            raise zlib.error("more follows the end of the deflate stream")
     except (OSError, EOFError, zlib.error) as error:
         raise RefusalError(400, f"the body cannot be decompressed: {error}.") from None
     return data

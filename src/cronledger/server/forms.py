@@ -23,7 +23,7 @@ async def read_form(request: Request) -> dict[str, str]:
     body = b""
     async for chunk in chunks(request):
         if len(body := body + chunk) > LARGEST_FORM:
-            raise RefusalError(413, "the form is too large.")
+            raise RefusalError(413, f"the form is larger than the limit of {LARGEST_FORM >> 10} KiB.")
     return dict(parse_qsl(body.decode(errors="replace")))
 
 

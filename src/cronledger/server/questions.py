@@ -10,6 +10,7 @@ from cronledger import spool, times
 from cronledger.config import Config
 from cronledger.errors import UsageError, did_you_mean
 from cronledger.store import Store
+from cronledger.text import quoted
 from cronledger.verdicts import DEFAULT_REACH, STATUSES, Filters, Judge, Window, judge_runs
 
 #: The parameters that fill `Filters`, in the order of its fields.
@@ -31,7 +32,7 @@ class Question:
         """An empty value, as a form sends for an empty field, asks for nothing."""
         filters = Filters(*(tuple(filter(None, query.getlist(name))) for name in FILTERS))
         for status in set(filters.statuses).difference(STATUSES):
-            raise UsageError(f"status: {status!r} is not one of {', '.join(STATUSES)}.")
+            raise UsageError(f"status: {quoted(status)} is not one of {', '.join(STATUSES)}.")
         question = cls(filters, *(time_parameter(query, name) for name in TIMES))
         if question.since and question.until and question.until < question.since:
             raise UsageError("until is before since.")
@@ -69,4 +70,4 @@ def refuse_unknown(query: QueryParams, known: Collection[str]) -> None:
     for name in query:
         if name not in known:
             hint = did_you_mean(name, known) or f" There are {', '.join(known)}."
-            raise UsageError(f"there is no parameter {name[:100]!r}.{hint}")
+            raise UsageError(f"there is no parameter {quoted(name)}.{hint}")
