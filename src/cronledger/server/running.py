@@ -18,6 +18,7 @@ from cronledger.monitor.loop import Monitor
 from cronledger.server.app import App
 from cronledger.server.catalog import Catalog
 from cronledger.server.context import Context
+from cronledger.server.heads import LimitedHeads
 from cronledger.server.intake import Intake
 from cronledger.server.retries import Retries
 from cronledger.server.tokens import Tokens
@@ -77,6 +78,7 @@ def assembled(
             log_config=None,
             log_level="error",
             server_header=False,
+            http=LimitedHeads,
             ws="none",
             lifespan="on",
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
