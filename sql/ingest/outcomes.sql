@@ -1,6 +1,7 @@
 -- What one round of parsing made of each piece of a batch.
 SELECT
     piece,
+    groupUniqArrayArray(surprises) AS surprises,
     countIf(outcome = 'stored') AS readable,
     countIf(outcome = 'skipped') AS skipped,
     countIf(outcome = 'stored' AND event != '') AS events,

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from cronledger.config.ingest import Ingest
-from cronledger.ingest import load_many
+from cronledger.ingest import load_many, loader, vocabulary
 from cronledger.store import scratch_store
 
 from support import at
@@ -365,3 +365,31 @@ def test_an_otlp_request_is_flattened_and_redacted(parse, indent):
     assert (row["occurred_at"], row["event"], row["job"]) == (TIME, "run_failed", "nightly")
     assert (row["attempt"], row["level"], row["trace_id"]) == (2, "error", "ab12")
     assert "hunter2" not in row["line"]
+
+
+@pytest.mark.parametrize("settings", [Ingest(), MAPPED], ids=["plain", "mapped"])
+def test_lines_are_read_the_same_whichever_keys_were_expected(parse, monkeypatch, settings):
+    cases = [text for text, _ in (*STORED.values(), *WITH_CONFIG.values()) if isinstance(text, str)]
+
+    def read(expected):
+        monkeypatch.setattr(loader, "MET_KEYS", set(expected))
+        monkeypatch.setattr(loader, "likely_keys", lambda _: set())
+        tally, rows = parse("\n".join(cases), settings)
+        return tally, sorted(str(row | {"ingested_at": None}) for row in rows)
+
+    every_key = vocabulary.spellings(" ".join([*vocabulary.KEYS.values(), vocabulary.BAGS]))
+    tally, rows = read(())
+    assert tally.stored == len(rows) > 80
+    assert (tally, rows) == read(every_key)
+
+
+def test_a_key_that_only_a_mended_line_has_costs_none_of_the_lines_before_it(parse, monkeypatch):
+    monkeypatch.setattr(loader, "MET_KEYS", set())
+    monkeypatch.setattr(loader, "likely_keys", lambda _: set())
+    _, rows = parse(line(run_id="a") + "\n" + line(stage="s", x=float("nan")))
+    assert sorted((row["run_id"], row["stage"]) for row in rows) == [("", "s"), ("a", "")]
+
+
+def test_only_a_line_with_a_template_has_its_message_filled_in(parse):
+    _, rows = parse(line(message="{job} a") + "\n" + line(**{"@mt": "{job} b"}))
+    assert sorted(row["message"] for row in rows) == ["nightly b", "{job} a"]

@@ -13,6 +13,7 @@ from cronledger.ingest.lines import Block, UnreadableError
 from cronledger.ingest.loader import Piece
 from cronledger.ingest.tally import Tally
 
+# The engine needs about ten times a batch's size in memory, and larger batches are hardly quicker.
 BATCH_BYTES = 20 << 20
 BATCH_LINES = 200_000
 BATCH_SOURCES = 500
@@ -56,9 +57,9 @@ def shipped(sinks: Sequence[Sink], sources: Iterable[Source]) -> Iterator[Source
     running: deque[Future[list[Source]]] = deque()
     with ThreadPoolExecutor(len(sinks)) as pool:
         for batch, sink in zip(_batches(sources), cycle(sinks)):
-            if len(running) == len(sinks):
-                yield from running.popleft().result()
             running.append(pool.submit(_load, sink, batch, running[-1] if running else None))
+            if len(running) == len(sinks):  # The next batch is not read, and held, before it has a sink.
+                yield from running.popleft().result()
         for future in running:
             yield from future.result()
 

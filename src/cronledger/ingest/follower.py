@@ -171,7 +171,7 @@ class Follower:
             bad_slots=batch.bad_slots * (not self.total.bad_slots),
         )
         if not (batch.events or self.total.events or self.total.skipped or self.total.stored):
-            news.advice = self._sink.why_no_events(pieces[0].source, pieces[0].blocks[0].text)
+            news.advice = self._sink.why_no_events(pieces[0].source, self._unstored[0][1][0].text)
         for note in news.notes():
             self._tell(note)
         self.total.add(batch)

@@ -2,18 +2,18 @@
 
 import re
 import struct
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from cronledger.batches import in_batches
 from cronledger.config.ingest import Ingest
 from cronledger.errors import StorageError
 from cronledger.ingest.advice import why_no_events
 from cronledger.ingest.lines import Block
 from cronledger.ingest.mending import mend
-from cronledger.ingest.parser import STAMP, Parser
+from cronledger.ingest.parser import STAMP, census, parse
+from cronledger.ingest.picking import Picks, likely_keys
 from cronledger.ingest.rejects import Reject, keep_rejects, why_refused
 from cronledger.ingest.tally import Tally
 from cronledger.sqlfiles import read_sql
@@ -22,6 +22,11 @@ from cronledger.times import END_OF_TIME, micros, now
 
 # A mended envelope may hold a line that needs mending in its turn.
 _ROUNDS = 4
+# The engine shares out work by block, and each insert makes one. It rounds its size up to a power of two.
+_BYTES_AN_INSERT = 7_000_000
+_SAMPLE = 1 << 18
+#: The known keys that this process has met. They decide how long parsing takes, and never what comes of it.
+MET_KEYS: set[str] = set()
 
 
 @dataclass
@@ -43,17 +48,19 @@ class Loader:
 
     def __init__(self, store: Store, settings: Ingest) -> None:
         self._store, self._settings = store, settings
-        self._parser = Parser(settings)
 
     def load(self, pieces: Sequence[Piece], await_turn: Callable[[], None] = lambda: None) -> None:
         """Store what is new, and fill in each piece's tally. All is on disk when this returns."""
         readable: list[Row] = []
-        blocks = [(number, block) for number, piece in enumerate(pieces, 1) for block in piece.blocks]
+        blocks: deque[tuple[int, Block]] = deque()
+        for number, piece in enumerate(pieces, 1):
+            blocks += ((number, block) for block in piece.blocks)
+            piece.blocks = []  # Each is let go as soon as the engine has it.
         self._store.execute(read_sql("ingest/lines"))
         for turn in range(_ROUNDS):
             if not blocks:
                 break
-            outcomes, blocks = self._parsed(blocks, turn), []
+            outcomes = self._parsed(blocks, turn)
             readable += [row for row in outcomes if row["readable"]]
             for row in outcomes:
                 mended = self._settle(pieces[row["piece"] - 1], row, may_mend=turn < _ROUNDS - 1)
@@ -74,18 +81,27 @@ class Loader:
     def may_recover(self, error: StorageError) -> bool:
         return True
 
-    def _parsed(self, blocks: list[tuple[int, Block]], turn: int) -> list[Row]:
+    def _parsed(self, blocks: deque[tuple[int, Block]], turn: int) -> list[Row]:
         self._store.execute(
             "CREATE OR REPLACE TEMPORARY TABLE ingest_chunks (piece UInt32, first_line UInt64, text String)"
             " ENGINE = Memory"
         )
-        # The engine shares out work by block, and each insert makes one.
-        for _, rows in in_batches((None, _row_binary(*numbered)) for numbered in blocks):
+        MET_KEYS.update(likely_keys(blocks[0][1].text[:_SAMPLE]))
+        for rows in _row_binary(blocks):
             self._store.insert_formatted("ingest_chunks", rows, "RowBinary")
-        parse = self._parser.query(self._store.rows(self._parser.census)[0])
-        self._store.execute(f"INSERT INTO ingest_lines\n{parse}", round=turn)
+        signs = self._store.value(census())
+        while True:
+            picks = Picks(self._settings, MET_KEYS.copy())
+            self._store.execute(
+                f"INSERT INTO ingest_lines\n{parse(self._settings, signs, picks)}", round=turn
+            )
+            outcomes = self._store.rows(read_sql("ingest/outcomes"), round=turn)
+            if not (surprises := [number for row in outcomes for number in row["surprises"]]):
+                break
+            MET_KEYS.update(picks.keys_numbered(surprises))
+            self._store.execute(f"ALTER TABLE ingest_lines DELETE WHERE intDiv(id, 0x100000000) = {turn}")
         self._store.execute("DROP TEMPORARY TABLE ingest_chunks")
-        return self._store.rows(read_sql("ingest/outcomes"), round=turn)
+        return outcomes
 
     def _settle(self, piece: Piece, row: Row, may_mend: bool) -> list[Block]:
         """Count a piece's outcomes, reject what is beyond repair, and return what has been mended."""
@@ -108,14 +124,15 @@ class Loader:
 
     def _store_new(self, pieces: Sequence[Piece], readable: list[Row]) -> None:
         sources = [piece.source for piece in pieces]
-        self._store.keep(
-            "ingest_repeats",
-            read_sql("ingest/repeats"),
-            sources=sources,
-            since=[micros(piece.since or END_OF_TIME) for piece in pieces],
-            first=min(row["first"] for row in readable),
-            last=max(row["last"] for row in readable),
-        )
+        batch = {
+            "sources": sources,
+            "since": [micros(piece.since or END_OF_TIME) for piece in pieces],
+            "first": min(row["first"] for row in readable),
+            "last": max(row["last"] for row in readable),
+        }
+        may_repeat = len(pieces) > 1 or self._store.value(read_sql("ingest/neighbours"), **batch)
+        none = "SELECT 0 AS piece, [0] AS ids LIMIT 0"
+        self._store.keep("ingest_repeats", read_sql("ingest/repeats") if may_repeat else none, **batch)
         [found] = self._store.rows(
             "SELECT groupArray((piece, length(ids))) AS repeats, now64(6, 'UTC') AS now FROM ingest_repeats"
         )
@@ -137,9 +154,18 @@ def report_progress(store: Store, shipper: str, read_through: datetime) -> None:
     store.insert("shipper_reports", [report])
 
 
-def _row_binary(piece: int, block: Block) -> bytes:
-    head, length = bytearray(struct.pack("<IQ", piece, block.first_line)), len(block.text)
-    while length > 0x7F:
-        head.append(length & 0x7F | 0x80)
-        length >>= 7
-    return bytes((*head, length)) + block.text
+def _row_binary(blocks: deque[tuple[int, Block]]) -> Iterator[list[bytes]]:
+    """Takes the blocks, as rows of ingest_chunks, an insert's worth at a time. Their text is not copied."""
+    rows, size = [], 0
+    while blocks:
+        piece, block = blocks.popleft()
+        head, length = bytearray(struct.pack("<IQ", piece, block.first_line)), len(block.text)
+        while length > 0x7F:
+            head.append(length & 0x7F | 0x80)
+            length >>= 7
+        rows += [bytes((*head, length)), block.text]
+        if (size := size + len(block.text)) >= _BYTES_AN_INSERT:
+            yield rows
+            rows, size = [], 0
+    if rows:
+        yield rows

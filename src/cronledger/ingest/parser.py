@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from string import Template
 
 from cronledger import redaction
 from cronledger.config.ingest import Ingest
 from cronledger.ingest import vocabulary
 from cronledger.ingest.lines import LONGEST_LINE
+from cronledger.ingest.literals import text, texts
+from cronledger.ingest.picking import Picks, first_of
 from cronledger.sqlfiles import SQL_FOLDER, read_sql
 
 _CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d(?::(?:[0-5]\d|60)(?:[.,]\d+)?)?"
@@ -26,12 +29,13 @@ _PREFIX = rf"^\x{{FEFF}}?(?:\S+ +\| ?(?:\x1b\[0m ?)?|\[pod/\S+\] )?(?:{STAMP} )?
 
 ENVELOPE_MARKS = ('"log":"{', '"log": "{', '"__REALTIME_TIMESTAMP"', '"source_type":', '"logtag":')
 
-# The wall time is one instant only if exactly one of the offsets in force around it leads back to it.
-_IN_ZONE = """if(shape != 2, clock, arrayMap(fits -> if(length(fits) = 1, fits[1], 0), [arrayFilter(
-    instant -> instant + {offset_at_instant} = clock,
-    arrayDistinct(arrayMap(near -> clock - {offset_at_near}, [clock - 86400000000, clock + 86400000000]))
-)])[1])"""
-
+# The patterns in a batch's text that call for something optional.
+_SIGNS = [
+    ("prefixes", r"(?:\A|\n)[^{]"),
+    ("loguru", '"record":'),
+    *(("envelopes", re.escape(mark)) for mark in ENVELOPE_MARKS),
+    *(("secrets", clue) for clue in redaction.CLUES),
+]
 
 # Python names the error below a trace's last frame, or in a group's first box; Node, Java and .NET on the
 # first line, if anywhere.
@@ -50,99 +54,88 @@ _SETTINGS = (
 )
 
 
-class Parser:
-    def __init__(self, settings: Ingest) -> None:
-        self._names = _constants() | _vocabulary(settings)
-        #: Asks which of the optional steps the text in ingest_chunks needs.
-        self.census = _filled("census", self._names)
+def census() -> str:
+    """Asks which of the optional steps the text in ingest_chunks needs."""
+    return _filled("census", _constants())
 
-    def query(self, needs: Mapping[str, bool]) -> str:
-        """The lines of ingest_chunks, parsed. `needs` is the answer to `census`."""
-        names = self._names | {
-            "redacted": self._names["redacted"] if needs["secrets"] else "text",
-            "json": _filled("loguru", {}) if needs["loguru"] else "line",
-        }
-        query = ""
-        for step in _STEPS:
-            if needs.get(step.partition("_")[2], True):
-                query = _filled(f"parse/{step}", names | {"previous": f"({query})"})
-        return f"{query}\n{_SETTINGS}"
+
+def parse(settings: Ingest, signs: Iterable[int], picks: Picks) -> str:
+    """A query for the lines of ingest_chunks, parsed. `signs` is the answer to `census`."""
+    needs, fields = {_SIGNS[number - 1][0] for number in signs}, picks.of_field
+    steps = {
+        "prefixes": "prefixes" in needs,
+        "envelopes": "envelopes" in needs,
+        "bags": picks.has_bags,
+        "templates": "template" in fields,
+        "errors": "error" in fields or "trace" in fields,
+    }
+    times = {
+        "time": "time" in fields,
+        "other_time": "other_time" in fields,
+        "envelope_time": steps["prefixes"] or steps["envelopes"],
+        "slot_time": "slot" in fields,
+    }
+    names = {
+        **_constants(),
+        **picks.names(),
+        "redacted": _constants()["redacted"] if "secrets" in needs else "text",
+        "json": _filled("loguru", {}) if "loguru" in needs else "line",
+        "event": _event(settings, fields),
+        "readings": ", ".join(
+            _reading(time, settings.timezone) if is_given else f"0 AS {time}_shape, 0::Int64 AS {time}_at"
+            for time, is_given in times.items()
+        ),
+        "fault": "fault" if steps["errors"] else "('', '')",
+        "kept": "line" if settings.keep == "line" else "''",
+    }
+    query = ""
+    for step in _STEPS:
+        if steps.get(step.partition("_")[2], True):
+            query = _filled(f"parse/{step}", names | {"previous": f"({query})"})
+    return f"{query}\n{_SETTINGS}"
 
 
 def _filled(name: str, names: Mapping[str, object]) -> str:
     return Template(re.sub(r"(?m)^ *--.*\n", "", read_sql(f"ingest/{name}"))).substitute(names)
 
 
+@cache
 def _constants() -> dict[str, object]:
-    clues, redacted = _texts(redaction.CLUES), "text"
+    redacted = "text"
     for pattern, replacement in redaction.RULES:
-        redacted = f"replaceRegexpAll({redacted}, {_text(pattern)}, {_text(replacement)})"
-    return {
-        "prefix": _text(_PREFIX),
-        "stamp": _text(f"({STAMP}) (?:std... . )?$"),
-        "envelope_marks": _texts(ENVELOPE_MARKS),
-        "clues": clues,
-        "redacted": f"if(multiMatchAny(text, {clues}), {redacted}, text)",
-        "zoned_time": _text(rf"^({_WALL_TIME}{_ZONE})(?: [A-Z]{{3,5}}|\[[\w/+-]+\])?$"),
-        "local_time": _text(LOCAL_TIME),
-        "python_error": _text(_PYTHON_ERROR),
-        "leading_error": _text(_LEADING_ERROR),
-        "longest": LONGEST_LINE,
-        "json_like": _text(r'^(?:\{\s*(?:[^}\s]|$|\}.)|\[\s*\{|\[\d+,\d+,)|"\s*:.*\},?$'),
-    }
-
-
-def _vocabulary(settings: Ingest) -> dict[str, object]:
-    fields = {name: number for number, name in enumerate(vocabulary.KEYS, 1)}
-    known = [(key, name) for name, keys in vocabulary.KEYS.items() for key in vocabulary.spellings(keys)]
-    codes = {key: rank << 32 | fields[name] for rank, (key, name) in enumerate(known, 1)}
-    picks = {name: f"values[indexes[indexOf(fields, {number})]]" for name, number in fields.items()}
-    for field, path in settings.fields.items():
-        name = {"event": "event_0", "occurred_at": "time", "scheduled_for": "slot", "message": "msg"}.get(
-            field, field
-        )
-        picks[name] = _at_path(path, picks.get(name, "''"))
-    names, bags = vocabulary.event_names(settings), vocabulary.spellings(vocabulary.BAGS)
+        redacted = f"replaceRegexpAll({redacted}, {text(pattern)}, {text(replacement)})"
     levels = {name: level for level, names in vocabulary.LEVELS.items() for name in names.split()}
     return {
-        "bags": _texts(bags),
-        "bag_marks": [1] * len(bags),
-        "keys": _texts(codes),
-        "codes": f"{list(codes.values())}::Array(UInt64)",
-        "job": fields["job"],
-        "picks": ", ".join(f"{pick} AS {name}" for name, pick in picks.items()),
-        "own_event": "event_0," if "event_0" in picks else "",
-        "names": _texts(names),
-        "events": _texts(names.values()),
-        "instant": _in_zone(settings.timezone),
-        "level_names": _texts(levels),
-        "levels": _texts(levels.values()),
-        "kept": "line" if settings.keep == "line" else "''",
+        "signs": texts(pattern for _, pattern in _SIGNS),
+        "prefix": text(_PREFIX),
+        "stamp": text(f"({STAMP}) (?:std... . )?$"),
+        "envelope_marks": texts(ENVELOPE_MARKS),
+        "redacted": f"if(multiMatchAny(text, {texts(redaction.CLUES)}), {redacted}, text)",
+        "zoned_time": text(rf"^({_WALL_TIME}{_ZONE})(?: [A-Z]{{3,5}}|\[[\w/+-]+\])?$"),
+        "local_time": text(LOCAL_TIME),
+        "python_error": text(_PYTHON_ERROR),
+        "leading_error": text(_LEADING_ERROR),
+        "longest": LONGEST_LINE,
+        "json_like": text(r'^(?:\{\s*(?:[^}\s]|$|\}.)|\[\s*\{|\[\d+,\d+,)|"\s*:.*\},?$'),
+        "level_names": texts(levels),
+        "levels": texts(levels.values()),
     }
 
 
-def _at_path(path: str, otherwise: str) -> str:
-    """A key of that very name, else the nested one, else the field's usual keys."""
-    flat = f"values[arrayLastIndex(key -> lower(key) = {_text(path.lower())}, keys)]"
-    steps = ", ".join(map(_text, path.split(".")))
-    nested = f"JSONExtract(line, {steps}, 'String')" if "." in path else "''"
-    return f"coalesce(nullIf({flat}, ''), nullIf({nested}, ''), {otherwise})"
+def _event(settings: Ingest, fields: Mapping[str, str]) -> str:
+    known = vocabulary.event_names(settings)
+    holders = ("event_0", "event_1", "event_2", "event_3", "msg", "message")
+    return first_of(
+        [
+            f"transform(lower({field}), {texts(known)}, {texts(known.values())}, '')"
+            for field in holders
+            if field in fields
+        ]
+    )
 
 
-def _in_zone(zone: str | None) -> str:
-    if zone is None:
-        return "clock"
-    offsets = {
-        f"offset_at_{name}": f"timezoneOffset(toDateTime(intDiv({name}, 1000000), {_text(zone)})) * 1000000"
-        for name in ("instant", "near")
-    }
-    return _IN_ZONE.format(**offsets)
-
-
-def _text(value: str) -> str:
-    """A literal. Patterns must be constants, and the client would take `{a:b}` in one for a parameter."""
-    return "'" + re.sub(r"[\\'{%]", lambda match: f"\\x{ord(match[0]):02x}", value) + "'"
-
-
-def _texts(values: Iterable[str]) -> str:
-    return f"[{', '.join(map(_text, values))}]"
+def _reading(time: str, zone: str | None) -> str:
+    instant = clock = f"{time}_clock"
+    if zone:
+        instant = f"if({time}_shape = 2, {_filled('zone', {'clock': clock, 'zone': text(zone)})}, {clock})"
+    return _filled("time", _constants() | {"time": time, "instant": instant})

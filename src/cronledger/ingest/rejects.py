@@ -35,7 +35,7 @@ def keep_rejects(store: Store, rejects: Sequence[Reject], *, mended: bool = Fals
 
 
 def why_refused(outcome: str, time: str, settings: Ingest) -> str:
-    """Put into words an outcome of sql/ingest/parse.sql."""
+    """Put into words an outcome of sql/ingest/parse."""
     if outcome == "unread":
         return "the store cannot parse this JSON"
     if outcome == "no_job":

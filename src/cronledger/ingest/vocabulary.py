@@ -26,6 +26,7 @@ KEYS = {
     "level": "level_name level log.level log_level severity @l",
     "host": "hostname host host.name machine_name",
     "message": "message @m rendered_message formatted_message @mt message_template",
+    "template": "@mt message_template",
     "error_type": "error_type error.type exception.type exc_type",
     "error_message": "error_message error.message exception.message",
     "error": "err error exception thrown throwable",

@@ -1,5 +1,5 @@
 -- The parser: each file here is one step, and reads the one before it as $$previous. cronledger.ingest.parser
--- chains them and fills in each $$name.
+-- chains those that a batch needs, and fills in each $$name.
 SELECT (piece, first_line + number - 1) AS place, text, '' AS envelope_time
 FROM (SELECT piece, first_line, splitByChar('\n', text) AS texts FROM ingest_chunks)
 ARRAY JOIN texts AS text, arrayEnumerate(texts) AS number
