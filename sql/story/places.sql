@@ -1,7 +1,7 @@
 -- Where each told row's lines may lie: under its tenant or none, and under one of its run ids or, in its time, none.
 WITH
-    ifNull(toUnixTimestamp64Micro(began_at), slot_at) - 1000000 AS row_since,
-    greatest(ifNull(toUnixTimestamp64Micro(last_event_at), 0), toUnixTimestamp64Micro(rests_on)) + 1000000 AS row_until
+    ifNull(row_began_at, slot_at) - 1000000 AS row_since,
+    greatest(ifNull(row_last_at, 0), verdict_at) + 1000000 AS row_until
 SELECT
     number, job,
     arrayJoin(arrayDistinct([told.tenant, ''])) AS tenant,

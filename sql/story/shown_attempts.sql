@@ -2,7 +2,7 @@
 SELECT
     number, position, attempts_in_row, run_id, attempt, outcome, clock, last_at, heartbeats, last_heartbeat_at,
     if(outcome = 'open', last_at, ended_at) AS until,
-    least(replaced_at, covered_at) > {at:Int64} AND outcome = 'open' AND NOT set_aside AS is_current,
+    watched_until > {at:Int64} AND outcome = 'open' AND NOT set_aside AS is_current,
     arrayFilter((_, i) -> i <= 20 OR i > length(marks) - 40, marks, arrayEnumerate(marks)) AS shown_marks,
     arrayFilter((_, i) -> i <= 20 OR i > length(marks) - 40, arrayShiftRight(marks.1, 1, clock), arrayEnumerate(marks)) AS previous_times,
     length(marks) - length(shown_marks) AS marks_left_out

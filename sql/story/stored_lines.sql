@@ -26,5 +26,5 @@ WHERE (hour, job) IN (
         GROUP BY hour, job)
     AND (job, tenant, run_id) IN (SELECT job, tenant, run_id FROM told_places)
     AND event NOT IN ('heartbeat', 'run_dispatched') AND at <= {at:Int64}
-    AND ({known_at:Nullable(DateTime64(6, 'UTC'))} IS NULL OR ingested_at <= {known_at:Nullable(DateTime64(6, 'UTC'))})
+    AND was_known(ingested_at)
 GROUP BY events.job, tenant, run_id, occurred_at, kind, stage, said

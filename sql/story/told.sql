@@ -1,5 +1,4 @@
 -- The rows whose stories are told, numbered in the order chosen, each with the limits that it was judged by.
--- Times in this folder are microseconds since 1970, as in sql/views.
 SELECT picked.*, grace, timeout, heartbeat, max_attempts, stages
 FROM
 (
@@ -7,7 +6,10 @@ FROM
         *,
         row_number() OVER () AS number,
         toUnixTimestamp64Micro(slot) AS slot_at,
-        if((job, tenant) IN (SELECT job, track FROM rules), tenant, '') AS track
+        toUnixTimestamp64Micro(began_at) AS row_began_at,
+        toUnixTimestamp64Micro(last_event_at) AS row_last_at,
+        toUnixTimestamp64Micro(rests_on) AS verdict_at,
+        track_of(job, tenant) AS track
     FROM chosen
 ) AS picked
 ANY LEFT JOIN rules ON picked.job = rules.job AND picked.track = rules.track AND policy_version = rules.version

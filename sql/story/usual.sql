@@ -1,14 +1,19 @@
 -- How long each told row's job usually takes for its tenant, as a whole (stage '') and stage by stage: the median
--- of the last ten attempts that succeeded before the row began. Only the job's previous 48 active hours are read.
+-- of the last ten attempts that succeeded before the row began. Only the job's latest active hours are read: as
+-- many as eleven attempts can touch, and at most 48.
 WITH
     readers AS
     (
-        SELECT number, job, tenant AS reader, ifNull(began_at, slot) AS before FROM told
+        SELECT number, job, tenant AS reader, ifNull(row_began_at, slot_at) AS before, timeout FROM told
     ),
     hours AS
     (
-        SELECT arrayJoin(arraySlice(arrayFilter(hour -> hour <= this_hour, active), -48)) AS hour, job
-        FROM (SELECT DISTINCT job, toStartOfHour(before) AS this_hour FROM readers) AS beginnings
+        SELECT arrayJoin(arraySlice(arrayFilter(hour -> toUnixTimestamp(hour) <= this_hour * 3600, active), -reach)) AS hour, job
+        FROM
+        (
+            SELECT DISTINCT job, intDiv(before, 3600000000) AS this_hour, least(11 * (intDiv(timeout, 3600000000) + 2), 48) AS reach
+            FROM readers
+        ) AS beginnings
         INNER JOIN
         (
             SELECT job, arraySort(groupArray(hour)) AS active
@@ -29,7 +34,7 @@ WITH
                 indexOf(['run_started', 'stage_finished', 'run_failed', 'run_succeeded'], event) AS step
             FROM events
             WHERE NOT is_context AND (hour, job) IN hours AND step > 0 AND (tenant = '' OR tenant IN (SELECT tenant FROM told))
-                AND ({known_at:Nullable(DateTime64(6, 'UTC'))} IS NULL OR ingested_at <= {known_at:Nullable(DateTime64(6, 'UTC'))})
+                AND was_known(ingested_at)
         ) AS earlier
         INNER JOIN (SELECT DISTINCT job, reader, arrayJoin([reader, '']) AS tenant FROM readers) AS wanted USING (job, tenant)
         WHERE run_id != '' OR tenant = reader
@@ -53,5 +58,5 @@ WITH
 SELECT number, length.1 AS stage, quantileExactLow(0.5)(length.2) AS usual
 FROM readers
 INNER JOIN successes USING (job, reader)
-ARRAY JOIN arrayFlatten(arraySlice(arrayFilter(t -> t.1 < toUnixTimestamp64Micro(before), timed), -10).2) AS length
+ARRAY JOIN arrayFlatten(arraySlice(arrayFilter(t -> t.1 < before, timed), -10).2) AS length
 GROUP BY number, stage

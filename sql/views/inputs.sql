@@ -7,27 +7,20 @@ CREATE OR REPLACE TEMPORARY TABLE scope
     look_ahead Int64, first_look Int64, zone_reach Int64, shortest_timeout Int64, has_tenants Bool
 ) ENGINE = Memory;
 
--- A track is a job ('') or one of its tenants that has overrides.
-CREATE OR REPLACE TEMPORARY TABLE tracks
-(
-    job String, track String, calendar UInt64, job_calendar UInt64,
-    -- For each version of the policy. A clock is 'tenant' or 'job' under an interval schedule, else ''.
-    versions_from Array(Int64), timeouts Array(Int64), clocks Array(String)
-) ENGINE = Memory;
-
--- Each version of each track's policy.
+-- Each version of each track's policy. A track is a job ('') or one of its tenants that has overrides.
 CREATE OR REPLACE TEMPORARY TABLE rules
 (
     job String, track String, valid_from Int64, version UInt32, window_since Int64, window_until Int64,
     since Nullable(Int64), first_stored Int64, grace Int64, timeout Int64, heartbeat Int64, max_attempts Int64,
     min_count Nullable(Int64), stages Array(String), listed_tenants Array(String), expects_seen Bool,
-    maintenance Array(Tuple(Int64, Int64)), blind_for Int64
+    maintenance Array(Tuple(Int64, Int64)), blind_for Int64, calendar UInt64, job_calendar UInt64,
+    clock String  -- 'tenant' or 'job' under an interval schedule, else ''
 ) ENGINE = Memory;
 
 -- When schedules fire, in epoch seconds: a row for each version. Tracks with equal schedules share a calendar.
 CREATE OR REPLACE TEMPORARY TABLE calendars
 (
-    calendar UInt64, since Int64, until Int64, seconds Array(Int64),
+    calendar UInt64, valid_from Int64, since Int64, until Int64, seconds Array(Int64),
     early Nullable(Int64), catch_up Int64, on_demand_from Int64
 ) ENGINE = Memory;
 

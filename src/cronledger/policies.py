@@ -51,12 +51,14 @@ class Differences:
 History = dict[str, list[Version]]
 
 
-def stored_versions(store: Store) -> History:
-    """Each job's versions, oldest first."""
+def stored_versions(store: Store, only: Sequence[str] = ()) -> History:
+    """Each job's versions, oldest first. `only` leaves out the other jobs."""
     history: History = defaultdict(list)
     for row in store.rows(
         "SELECT job, version, definition, valid_from, recorded_at, retired, recorded_by FROM policies"
-        " ORDER BY job, version, recorded_at, definition LIMIT 1 BY job, version"
+        " WHERE empty({only:Array(String)}) OR job IN {only:Array(String)}"
+        " ORDER BY job, version, recorded_at, definition LIMIT 1 BY job, version",
+        only=list(only),
     ):
         try:
             policy = _from_json(row["definition"])
@@ -69,10 +71,14 @@ def stored_versions(store: Store) -> History:
     return dict(history)
 
 
-def versions_in_force(store: Store, config: Config, known_at: datetime | None = None) -> History:
+def versions_in_force(
+    store: Store, config: Config, known_at: datetime | None = None, only: Sequence[str] = ()
+) -> History:
     """For each configured job, the versions that govern some stretch of time, in time order."""
-    history = {name: [Version(name, 0, policy)] for name, policy in config.jobs.items()}
-    for name, (first, *later) in stored_versions(store).items():
+    history = {
+        name: [Version(name, 0, policy)] for name, policy in config.jobs.items() if name in (only or [name])
+    }
+    for name, (first, *later) in stored_versions(store, only).items():
         timeline = [first]
         for version in later:
             if known_at is None or (version.recorded_at or known_at) <= known_at:

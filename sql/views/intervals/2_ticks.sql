@@ -5,6 +5,6 @@ FROM
     SELECT toString(events.job) AS job, tenant, hour, toUnixTimestamp64Micro(occurred_at) AS at
     FROM events
     WHERE NOT is_context AND event != 'run_dispatched'
-        AND ({known_at:Nullable(DateTime64(6, 'UTC'))} IS NULL OR ingested_at <= {known_at:Nullable(DateTime64(6, 'UTC'))})
+        AND was_known(ingested_at)
 ) AS run_events
 INNER JOIN (SELECT DISTINCT job, per_tenant, read_from, read_until, slots_from FROM intervals) AS kinds USING (job)

@@ -5,7 +5,7 @@ WITH
     near AS
     (
         SELECT job, per_tenant, clock, groupUniqArray(at) AS times, min(at) <= any(slots_from) AS reaches_back
-        FROM ticks WHERE (hour, job) IN wanted_hours AND at BETWEEN read_from AND read_until
+        FROM ticks WHERE (hour, job) IN hours_to_read AND at BETWEEN read_from AND read_until
         GROUP BY job, per_tenant, clock
     ),
     clocks AS (SELECT * FROM lifetimes LEFT JOIN near USING (job, per_tenant, clock)),

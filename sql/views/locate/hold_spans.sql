@@ -4,7 +4,7 @@ WITH
     (
         SELECT kind, job, tenant, (toUnixTimestamp64Micro(starts_at), toUnixTimestamp64Micro(ends_at)) AS span
         FROM holds
-        WHERE {known_at:Nullable(DateTime64(6, 'UTC'))} IS NULL OR recorded_at <= {known_at:Nullable(DateTime64(6, 'UTC'))}
+        WHERE was_known(recorded_at)
         ORDER BY id, recorded_at DESC
         LIMIT 1 BY id
     )

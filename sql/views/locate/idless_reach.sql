@@ -13,7 +13,7 @@ WITH
         (
             SELECT toString(events.job) AS job, tenant, occurred_at
             FROM events
-            WHERE NOT is_context AND (hour, events.job) IN wanted_hours AND run_id = '' AND event != 'run_dispatched'
+            WHERE NOT is_context AND (hour, events.job) IN hours_to_read AND run_id = '' AND event != 'run_dispatched'
                 AND events.job NOT IN (SELECT job FROM idless_reach)
         ) AS idless
         INNER JOIN scope USING (job)
@@ -33,7 +33,7 @@ WITH
                     intDiv(least(max(last_at) + any(span), {at:Int64}), 3600000000) + 1)) * 3600, 3, 'UTC'), job
                 FROM streams GROUP BY job)
             AND at <= {at:Int64}
-            AND ({known_at:Nullable(DateTime64(6, 'UTC'))} IS NULL OR ingested_at <= {known_at:Nullable(DateTime64(6, 'UTC'))})
+            AND was_known(ingested_at)
         GROUP BY events.job, tenant, occurred_at
     ),
     lifetimes AS

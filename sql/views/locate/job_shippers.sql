@@ -9,6 +9,6 @@ ANY LEFT JOIN
 (
     SELECT toString(shipper) AS shipper, toUnixTimestamp64Micro(max(read_through)) AS read_through
     FROM shipper_reports
-    WHERE {known_at:Nullable(DateTime64(6, 'UTC'))} IS NULL OR reported_at <= {known_at:Nullable(DateTime64(6, 'UTC'))}
+    WHERE was_known(reported_at)
     GROUP BY shipper_reports.shipper
 ) AS progress USING (shipper)

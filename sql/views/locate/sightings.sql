@@ -8,7 +8,6 @@ SELECT
     least(toUnixTimestamp64Micro(max(occurred_at)), {at:Int64}) AS last_at,
     false AS is_expired  -- see sql/views/gaps
 FROM events
-WHERE NOT is_context
-    AND ({known_at:Nullable(DateTime64(6, 'UTC'))} IS NULL OR ingested_at <= {known_at:Nullable(DateTime64(6, 'UTC'))})
+WHERE NOT is_context AND was_known(ingested_at) AND is_chosen(events.job, {only_jobs:Array(String)})
 GROUP BY events.job, tenant, events.shipper, event = 'run_dispatched'
 HAVING first_at <= {at:Int64}

@@ -1,6 +1,7 @@
 -- Each slot of each calendar, and the stretch of time in which a run that begins may fill it.
 SELECT
     calendar,
+    valid_from,
     slot,
     slot BETWEEN since AND until AS in_window,
     slot - coalesce(early, least(60000000, intDiv(slot - lagInFrame(slot) OVER previous, 10))) AS opens_at,
@@ -8,7 +9,3 @@ SELECT
 FROM calendars
 ARRAY JOIN arrayMap(second -> second * 1000000, seconds) AS slot
 WINDOW previous AS (PARTITION BY calendar ORDER BY slot ROWS 1 PRECEDING)
-
-UNION ALL
-
-SELECT calendar, slot, false, slot, closes_at FROM interval_slots

@@ -1,32 +1,17 @@
 -- What happened and where to look, in words. They never hold the time of asking, so they are stable.
 WITH
-    -- A time, with its date only if that is not the slot's.
-    at -> substring(
-        toString(toDateTime64(intDiv(at, 1000000), 0, 'UTC')),
-        if(intDiv(at, 86400000000) = intDiv(slot, 86400000000), 12, 1)
-    ) AS clock_time,
     intDiv(timeout, 1000000) AS seconds,
     replaceRegexpAll(
         concat(intDiv(seconds, 3600), 'h', intDiv(seconds, 60) % 60, 'm', seconds % 60, 's'),
         '^0h(?:0m)?|(h)0m0s$|(m)0s$', '\\1\\2'
     ) AS the_timeout,
-    clock_time(rests_on) AS the_moment,
-    if(run_id = '', concat('the run of ', clock_time(began_at)), concat('run ', run_id)) AS the_run,
+    clock_time(rests_on, slot) AS the_moment,
+    if(run_id = '', concat('the run of ', clock_time(began_at, slot)), concat('run ', run_id)) AS the_run,
     concat(the_run, ', attempt ', attempt, ', ') AS the_attempt,
     if(last_stage = '', '', concat(' after ', last_stage)) AS progress,
     if(next_stage = '', 'no end event', concat('no ', next_stage, ' completion event')) AS lacking,
     if(error_code = '', '', concat(' with ', error_code)) AS with_error,
     concat(the_attempt, 'failed', with_error, progress) AS the_failure,
-    concat(
-        if(overrun.1 = 0, '', concat(
-            '; the previous run', if(overrun.2 = '', '', concat(', ', overrun.2, ',')), ' was still going')),
-        if(last_tenant_began_at = 0, '', concat(
-            '; other tenants were still starting at ', clock_time(last_tenant_began_at),
-            ', so the grace may be too short')),
-        if(zone_offset = 0, '', concat(
-            '; an unscheduled run began ', abs(zone_offset), if(zone_offset < 0, 'h earlier', 'h later'),
-            ', so the time zone may be wrong'))
-    ) AS causes,
     CASE if(own_reason = '', own_status, own_reason)
         WHEN 'waiting' THEN concat('no start yet; the grace lasts until ', the_moment)
         WHEN 'no_start' THEN concat(
@@ -51,7 +36,7 @@ WITH
             if(attempt_failed OR next_stage = '', '', concat('; ', lacking)), '; check its partition')
         WHEN 'no_retry' THEN concat(the_failure, ' and no retry began by ', the_moment, '; check the retry loop')
         WHEN 'heartbeat' THEN concat(
-            the_attempt, 'went silent', progress, '; no heartbeat since ', clock_time(heard_at), ' and ', lacking)
+            the_attempt, 'went silent', progress, '; no heartbeat since ', clock_time(heard_at, slot), ' and ', lacking)
         WHEN 'deadline' THEN concat(the_attempt, 'timed out', progress, '; ', lacking)
         WHEN 'restarts' THEN concat(
             the_run, ' had not succeeded by ', the_moment,

@@ -22,7 +22,7 @@ SELECT
     version AS policy_version,
     own_row
 FROM summaries
-WHERE (empty({tenants:Array(String)}) OR has({tenants:Array(String)}, tenant))
+WHERE is_chosen(tenant, {tenants:Array(String)})
+    AND is_chosen(last_stage, {stages:Array(String)})
+    AND is_chosen(status, {statuses:Array(String)})
     AND (empty({runs:Array(String)}) OR hasAny({runs:Array(String)}, run_ids))
-    AND (empty({stages:Array(String)}) OR has({stages:Array(String)}, last_stage))
-    AND (empty({statuses:Array(String)}) OR has({statuses:Array(String)}, status))

@@ -1,5 +1,7 @@
 """The command line. Each module in `commands` is one command, imported only when it is used."""
 
+import atexit
+import gc
 import pkgutil
 from importlib import import_module
 from pathlib import Path
@@ -28,6 +30,9 @@ class _Commands(click.Group):
         ctx.fail(f"No such command {cmd_name!r}.{did_you_mean(cmd_name, self.list_commands(ctx))}")
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports make many objects and no garbage. Searching them for some, then and at exit, costs 50 ms.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except CronledgerError as error:

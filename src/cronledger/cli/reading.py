@@ -22,6 +22,7 @@ from cronledger.store import Store, open_store, scratch_store
 from cronledger.story.model import Telling
 from cronledger.verdicts import DEFAULT_REACH, STATUSES, Filters, Judge, Window, judge_runs, log_beginnings
 from cronledger.verdicts.absence import last_heard, unknown_name
+from cronledger.verdicts.question import EVERY_ROW
 
 Command = Callable[..., None]
 HOW_TO_BEGIN = """there is no cronledger.toml and no store in this folder. To begin:
@@ -40,7 +41,7 @@ class Reading:
     logs: tuple[Path, ...]
 
     @contextmanager
-    def open(self) -> Iterator[Judge]:
+    def open(self, about: Filters = EVERY_ROW) -> Iterator[Judge]:
         """Hold the store for as short as possible: print after leaving."""
         folders = (self.config.storage.path, spool.default_data_folder(self.config))
         if not (self.logs or self.config.path or any(folder.exists() for folder in folders)):
@@ -52,7 +53,7 @@ class Reading:
             at = self.at or times.now()
             if not self.logs:
                 spool.drain(store, self.config)
-            yield Judge(store, self.config, at, self.known_at)
+            yield Judge(store, self.config, at, self.known_at, about)
 
     def _load_logs(self, store: Store) -> None:
         from cronledger.ingest import ship_paths

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from cronledger.errors import UsageError
-from cronledger.sqlfiles import read_sql
 from cronledger.times import END_OF_TIME, EPOCH, from_micros
 from cronledger.verdicts import DEFAULT_REACH, Filters, Judge, Window, log_beginnings
 from cronledger.verdicts.absence import unknown_name
@@ -47,7 +46,7 @@ class Scope:
         """A run's jobs, from a while before it up to it."""
         if unknown := unknown_name(judge, replace(self.filters, runs=(run,))):
             raise UsageError(unknown)
-        rows = judge.store.rows(read_sql("views/lookup/run_beginnings"), runs=[run], **judge.parameters)
+        rows = judge.beginnings((run,))
         firsts = {row["job"]: from_micros(row["first_at"]) for row in rows}
         starts = (
             min(at - reach, judge.jobs[job].slots_back(at, EARLIER_SLOTS)) for job, at in firsts.items()

@@ -8,7 +8,8 @@ from cronledger.forensics.scope import Scope
 from cronledger.sqlfiles import read_sql
 from cronledger.times import MICROSECOND, from_micros
 from cronledger.verdicts import Judge, Window, judge_standing
-from cronledger.verdicts.views import with_steps
+from cronledger.verdicts.steps import Steps
+from cronledger.verdicts.views import view, with_steps
 
 #: Plain SQL over the store's tables.
 STORED = ("events", "rejects", "incidents")
@@ -60,9 +61,10 @@ class Views:
         self._judge.judge(self.scope.windows(self._judge), self.scope.filters, with_events=bool(told))
         self._keep("verdicts")
         if told:
-            chosen = {"chosen": "SELECT * FROM verdicts WHERE began_at IS NOT NULL"}
-            self._store.keep("told", with_steps(chosen, read_sql("story/told")))
-            self._store.keep("told_attempts", read_sql("story/attempts"))
+            chosen = "SELECT * FROM verdicts WHERE began_at IS NOT NULL"
+            Steps(self._store, {}).declare("story/tables")
+            self._store.keep("told", view("story/told", chosen=chosen))
+            self._store.add("told_attempts", view("story/attempts"))
             for name in told:
                 self._keep(name)
 
@@ -83,8 +85,7 @@ class Views:
     def _earlier(self, windows: dict[str, Window]) -> dict[str, Window]:
         earlier = {}
         end = min(self._judge.at, self.scope.until or self._judge.at)
-        retired = {"retired_tenants": read_sql("views/standing/retired_tenants")}
-        query = with_steps(retired, read_sql("stable/steps/trail_ends"))
+        query = view("stable/steps/trail_ends")
         for row in self._store.rows(query, tenants=list(self.scope.tenants), **self._judge.parameters):
             facts = self._judge.jobs.get(row["job"])
             if facts and not facts.versions[-1].retired and (window := windows.get(facts.name)):

@@ -66,7 +66,7 @@ def runs(store: Store, config: Config, query: QueryParams) -> Row:
         moments = question.at or now, known_at, question.since, question.until
         pinned, after = [micros(time) + 1 if time else 0 for time in moments], [-1, "", "", ""]
     at, known, since, until = (from_micros(time - 1) if time else None for time in pinned)
-    judge = Judge(store, config, at or EPOCH, known)
+    judge = Judge(store, config, at or EPOCH, known, question.filters)
     replace(question, since=since, until=until).judge_rows(judge)
     remaining = read_sql("server/runs")
     bounds = {"after": tuple(after), "limit": paging.limit}

@@ -21,7 +21,7 @@ from cronledger.server.refusal import RefusalError
 from cronledger.sqlfiles import read_sql
 from cronledger.store import Store
 from cronledger.verdicts import STATUSES, judge_standing
-from cronledger.verdicts.views import with_steps
+from cronledger.verdicts.views import view
 
 #: Configured jobs past this many, and jobs that only the logs know, share the label `job=""`.
 MOST_JOB_LABELS = 500
@@ -74,8 +74,7 @@ class Metrics:
         standing, ages = dict.fromkeys([*sorted(named), ""], 0.0), dict[str, float]()
         for row in store.rows("SELECT job, count() AS rows FROM standing GROUP BY job"):
             standing[row["job"] if row["job"] in named else ""] += row["rows"]
-        retired = {"retired_tenants": read_sql("views/standing/retired_tenants")}
-        for row in store.rows(with_steps(retired, read_sql("server/stalest_watermarks")), **judge.parameters):
+        for row in store.rows(view("server/stalest_watermarks"), **judge.parameters):
             if row["job"] in live:
                 label = row["job"] if row["job"] in named else ""
                 ages[label] = max(ages.get(label, 0), _age(row["watermark"]))

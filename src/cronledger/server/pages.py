@@ -30,7 +30,7 @@ SLOTS_BACK, ON_DEMAND_REACH = 30, timedelta(days=7)
 
 
 def overview(store: Store, config: Config, query: QueryParams) -> Row:
-    judge = Question.of(query).judge(store, config)
+    judge = replace(Question.of(query), filters=Filters()).judge(store, config)
     faults = [problem.text for problem in health.problems(store, config, times.now())]
     notes = config_drift(judge, config)
     if not health.last_pass(store):

@@ -42,7 +42,7 @@ class Question:
         # The time is taken first, so that every ping that was acknowledged by then is in the store.
         now = times.now()
         spool.drain(store, config)
-        return Judge(store, config, self.at or now, self.known_at)
+        return Judge(store, config, self.at or now, self.known_at, self.filters)
 
     def judge_rows(self, judge: Judge, reach: timedelta = DEFAULT_REACH) -> None:
         """Leaves the rows in `verdicts`."""

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import cache
 from importlib import import_module
@@ -30,7 +31,7 @@ class Engine:
             _import_engine()
             try:
                 # The engine runs for as long as one handle is open.
-                self._first = stack.enter_context(self.open_handle())
+                self._first = stack.enter_context(self._start())
                 self.guard = stack.enter_context(closing(Guard(self.open_handle(), folder)))
             except RuntimeError as error:
                 cause = " ".join(str(error).split())[:600]
@@ -57,10 +58,17 @@ class Engine:
             with suppress(RuntimeError, StorageError):  # A full disk must not fail finished work.
                 self._tidy()
 
+    def _start(self) -> Any:
+        """Starting the engine takes as long as importing its driver, and needs no Python."""
+        with ThreadPoolExecutor(1) as thread:
+            starting = thread.submit(self.open_handle)
+            import_module("clickhouse_connect")
+            return starting.result()
+
     def _tidy(self) -> None:
         for statement in self._first.query(read_sql("tidy"), "TabSeparatedRaw").data().splitlines():
-            self.guard.mend()  # Before the sources of a broken merge are deleted.
-            self._first.query(statement)
+            with self.guard.confirming(statement):
+                self._first.query(statement)
 
 
 def _plain(path: Path, stack: ExitStack) -> Path:

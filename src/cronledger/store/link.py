@@ -14,6 +14,7 @@ SETTINGS = {
     "async_insert": 0,
     # Otherwise `insert_deduplicate = 0` is ignored, and rows that were purged could not be stored again.
     "deduplicate_insert": "backward_compatible_choice",
+    "input_format_skip_unknown_fields": 1,
     "join_use_nulls": 0,
     "max_query_size": 256 * 2**20,
     "prefer_column_name_to_alias": 0,

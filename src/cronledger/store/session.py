@@ -1,6 +1,7 @@
 """One session with the store."""
 
 import errno
+import json
 import re
 import tempfile
 import threading
@@ -74,9 +75,11 @@ class Store:
 
     @contextmanager
     def session(self) -> Iterator["Store"]:
-        """Another session with the same store."""
+        """Another session with the same store, and the same settings."""
         other = Store(self._connect, self.location, self.cluster)
         try:
+            for statement in list(self._set_statements):
+                other.execute(statement)
             yield other
         finally:
             other.close()
@@ -131,6 +134,17 @@ class Store:
         """Hold a query's result in a temporary table, replacing any of that name."""
         self.execute(f"CREATE OR REPLACE TEMPORARY TABLE {table} ENGINE = Memory AS\n{sql}", **parameters)
 
+    def add(self, table: str, sql: str, /, **parameters: Any) -> None:
+        """Add a query's result to a temporary table."""
+        with self._linked() as link:
+            link.client.command(*bind(f"INSERT INTO {table}\n{sql}", parameters, over_http=link.over_http))
+
+    def fill(self, table: str, rows: Iterable[Row]) -> None:
+        """Add rows to a temporary table. Keys that it has no column for are left out."""
+        if filling := list(rows):
+            with self._linked() as link:
+                link.insert(table, [json.dumps(filling, default=str).encode()], "JSONEachRow", {})
+
     @contextmanager
     def translating_errors(self) -> Iterator[None]:
         with self._linked():
@@ -138,9 +152,6 @@ class Store:
 
     @contextmanager
     def _linked(self) -> Iterator[Link]:
-        from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
-        from urllib3.exceptions import HTTPError
-
         with self._lock:
             if self._closed:
                 raise StorageError(f"the store at {self.location} is closed.")
@@ -149,23 +160,32 @@ class Store:
                 link = self._link or self._relink()
                 link.expect(silence=False)
                 yield link
-            except (OperationalError, HTTPError) as error:
-                # The other end may still be running the request, with the session locked.
-                self._unlink(broken=True)
-                raise self._failure(_root_cause(error)) from error
-            except ClickHouseError as error:
-                code = getattr(error, "code", None)
-                if code in _BAD_LOGIN:
-                    raise self._failure("refused the user name or password in [storage] url.") from error
-                if code == _UNKNOWN_TABLE and self._was_cut_off:
-                    self._was_cut_off = False
-                    raise self._failure("was interrupted in the middle of this work. Try again.") from error
-                raise self._failure(f"failed: {error}") from error
-            except OSError as error:
-                if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                    raise
-                # The embedded engine takes rows by way of a temporary file.
-                raise self._failure(f"failed: {error.strerror} in {tempfile.gettempdir()}.") from error
+            except Exception as error:
+                if failure := self._explain(error):
+                    raise self._failure(failure) from error
+                raise
+
+    def _explain(self, error: Exception) -> str:
+        """What went wrong with the store, or '' for an error that is not the store's."""
+        from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
+        from urllib3.exceptions import HTTPError
+
+        if isinstance(error, OperationalError | HTTPError):
+            # The other end may still be running the request, with the session locked.
+            self._unlink(broken=True)
+            return _root_cause(error)
+        if isinstance(error, ClickHouseError):
+            code = getattr(error, "code", None)
+            if code in _BAD_LOGIN:
+                return "refused the user name or password in [storage] url."
+            if code == _UNKNOWN_TABLE and self._was_cut_off:
+                self._was_cut_off = False
+                return "was interrupted in the middle of this work. Try again."
+            return f"failed: {error}"
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            # The embedded engine takes rows by way of a temporary file.
+            return f"failed: {error.strerror} in {tempfile.gettempdir()}."
+        return ""
 
     def _failure(self, what: str) -> StorageError:
         return StorageError(f"the store at {self.location} {' '.join(what.split())[:600]}")
@@ -190,11 +210,11 @@ class Store:
         return link
 
     def _leave_if_ending(self) -> None:
-        from clickhouse_connect.driver.exceptions import ClickHouseError
-        from urllib3.exceptions import HTTPError
-
         with self._lock:
             if self._link and self._link.ending:
+                from clickhouse_connect.driver.exceptions import ClickHouseError
+                from urllib3.exceptions import HTTPError
+
                 try:
                     self._carried = list(_temporary_tables(self._link.client))
                 except (ClickHouseError, HTTPError):  # The owner was killed, and the tables went with it.

@@ -13,6 +13,9 @@ MOST_ALERTS = 12
 
 
 def add_alerts(store: Store, stories: list[Story], until: datetime) -> None:
+    jobs = list({story.row.job for story in stories})
+    if not store.value("SELECT 1 FROM transitions WHERE job IN {jobs:Array(String)} LIMIT 1", jobs=jobs):
+        return
     by_row: dict[tuple[str, str, datetime], list[Row]] = {story.row.name[:3]: [] for story in stories}
     for alert in alert_history(store, [vars(story.row) for story in stories]):
         if alert["created_at"] <= until:

@@ -5,13 +5,17 @@ from datetime import datetime, timedelta
 from cronledger.errors import UsageError
 from cronledger.sqlfiles import read_sql
 from cronledger.story.model import Story, Telling
-from cronledger.story.rows import Groups, among, group_rows
+from cronledger.story.rows import Groups, group_rows
 from cronledger.story.telling import tell
 from cronledger.times import iso
 from cronledger.verdicts import STATUSES, Filters, Judge, Window, judge_runs
 from cronledger.verdicts.absence import unknown_name
 
-_UNTOLD = f"SELECT * FROM verdicts WHERE NOT {among('told')}"
+_UNTOLD = """
+SELECT * FROM verdicts
+WHERE (job, tenant, toUnixTimestamp64Micro(slot), own_row)
+    NOT IN (SELECT job, tenant, slot_at, own_row FROM told)
+"""
 
 
 def find_stories(
@@ -27,6 +31,8 @@ def find_stories(
     stories = tell(judge, telling, read_sql("story/worst_first"), statuses=list(STATUSES), brief=brief)
     if not stories:
         raise UsageError(unknown_name(judge, filters) or _why_none(judge, filters, slot))
+    if judge.store.value("SELECT count() FROM verdicts") == len(stories):
+        return stories, Groups([])
     return stories, group_rows(judge.store, _UNTOLD, 10)
 
 

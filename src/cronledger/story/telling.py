@@ -1,20 +1,19 @@
 """Builds the stories of any number of rows, in a fixed number of queries."""
 
-from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from cronledger.sqlfiles import read_sql
 from cronledger.store import Row
 from cronledger.story.alerts import add_alerts
+from cronledger.story.material import collect
 from cronledger.story.model import Attempt, Deadline, Entry, Limits, Stage, Story, Telling
 from cronledger.story.rows import Verdict
 from cronledger.story.wording import Mark, deadline_text, error_text, mark_text
 from cronledger.text import plural
 from cronledger.times import MICROSECOND, from_micros
 from cronledger.verdicts import Judge
-from cronledger.verdicts.views import with_steps
+from cronledger.verdicts.views import view
 
 # Within one instant. Events keep the order that the verdict gave them.
 _ORDER_IN_INSTANT = {"slot": -3, "dispatched": -2, "heartbeat": -1, "context": 1, "deadline": 2, "alert": 3}
@@ -42,36 +41,24 @@ class _Line(NamedTuple):
 
 def tell(judge: Judge, telling: Telling, chosen_sql: str, /, **parameters: Any) -> list[Story]:
     """The story of each row that a query selects from `verdicts`, in its order. Judge `with_events` first."""
-    store = judge.store
-
-    def by_row(name: str) -> dict[int, list[Row]]:
-        found = defaultdict(list)
-        for row in store.rows(
-            read_sql(f"story/{name}"), most_context=max(telling.context_lines, 1), **judge.parameters
-        ):
-            found[row["number"]].append(row)
-        return found
-
-    store.keep("told", with_steps({"chosen": chosen_sql}, read_sql("story/told")), **parameters)
-    if not (told := store.rows("SELECT * FROM told ORDER BY number")):
+    chosen = judge.store.rows(view("story/told", chosen=chosen_sql), **parameters)
+    if not (told := sorted(chosen, key=lambda row: row["number"])):
         return []
-    store.keep("told_attempts", read_sql("story/attempts"))
-    store.keep("told_places", read_sql("story/places"), **judge.parameters)
-    store.keep("told_lines", read_sql("story/stored_lines"), **judge.parameters)
-    attempts, deadlines, lines, dispatches, usual = map(
-        by_row, ("shown_attempts", "deadlines", "lines", "dispatches", "usual")
-    )
+    found = collect(judge, told, max(telling.context_lines, 1))
     stories = []
     for row in told:
         number = row["number"]
-        teller = _Teller(row, usual[number], deadlines[number], judge.at, telling)
-        teller.add_dispatches(dispatches[number])
-        for found in lines[number]:
-            teller.add_lines(found)
-        teller.add_attempts(attempts[number])
+        deadlines = sorted(
+            found["deadlines"][number] + found["silences"][number], key=lambda item: item["at"]
+        )
+        teller = _Teller(row, found["usual"][number], deadlines, judge.at, telling)
+        teller.add_dispatches(found["dispatches"][number])
+        for lines in found["lines"][number]:
+            teller.add_lines(lines)
+        teller.add_attempts(found["shown_attempts"][number])
         teller.add_deadlines()
         stories.append(teller.story)
-    add_alerts(store, stories, min(judge.at, judge.known_at or judge.at))
+    add_alerts(judge.store, stories, min(judge.at, judge.known_at or judge.at))
     for story in stories:
         story.entries.sort(key=lambda entry: (entry.at, _ORDER_IN_INSTANT.get(entry.kind, 0)))
     return stories

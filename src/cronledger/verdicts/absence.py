@@ -9,6 +9,7 @@ from cronledger.verdicts.question import Filters
 
 def unknown_name(judge: Judge, filters: Filters) -> str:
     """A sentence on the first job, tenant or run in `filters` that the store does not know, or ''."""
+    judge.widen()
     if not judge.jobs:
         return _no_jobs(judge)
     for job in filters.jobs:

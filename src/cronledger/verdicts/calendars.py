@@ -98,6 +98,7 @@ def _rows(number: int, stretches: tuple[Stretch, ...], window: Window, spans: li
                 seconds.update(cron.slots(stretch.timezone, start, end))
         yield {
             "calendar": number,
+            "valid_from": micros(stretch.valid_from),
             "since": micros(window.since),
             "until": micros(window.until),
             "seconds": sorted(seconds),

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from cronledger.policies import Version
 from cronledger.schedule import parse_cron
-from cronledger.times import END_OF_TIME, EPOCH
+from cronledger.store import Row
+from cronledger.times import END_OF_TIME, EPOCH, from_micros
 from cronledger.verdicts.calendars import Stretch
 
 USUAL_EARLY = timedelta(minutes=1)
@@ -19,11 +20,32 @@ class JobFacts:
     versions: list[Version]
     #: Its first event, or the start of the first day that a `scheduled_for` names, if that is earlier.
     earliest_evidence: datetime = END_OF_TIME
+    latest_event: datetime = EPOCH
     tenants_seen: int = 0
     #: The last event of the tenant that has been quiet for longest.
     quietest_at: datetime = END_OF_TIME
     has_idless: bool = False
     names_slots: bool = False
+    is_followed: bool = False
+    #: Without events that name no tenant it has no shared runs, so no tenant's runs bear on another's.
+    has_tenantless: bool = False
+
+    @classmethod
+    def of(cls, row: Row, versions: list[Version]) -> "JobFacts":
+        """From a row of sql/views/locate/job_facts.sql."""
+        return cls(
+            row["job"],
+            versions,
+            from_micros(row["earliest_at"]),
+            from_micros(row["latest_at"]),
+            row["tenants"],
+            from_micros(row["quietest_at"]),
+            *(bool(row[name]) for name in ("has_idless", "names_slots", "is_followed", "has_tenantless")),
+        )
+
+    @property
+    def counts_from_first_run(self) -> bool:
+        return any(version.policy.since is None for version in self.scheduled_versions)
 
     @property
     def first_stored(self) -> datetime:

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from cronledger.sqlfiles import read_sql
 from cronledger.times import EPOCH
-from cronledger.verdicts.placing import Steps
 from cronledger.verdicts.question import Window
+from cronledger.verdicts.steps import Steps
+from cronledger.verdicts.views import view
 
 _EXPIRED_FILLS = "SELECT job, min(first_at) FROM sightings WHERE is_expired AND NOT is_dispatch GROUP BY job"
 
@@ -20,7 +21,7 @@ class Gaps:
         #: Each job that has one has no rows before it.
         self.horizons: dict[str, datetime] = {}
         if self._exist:
-            steps.add("sightings", read_sql("views/gaps/remembered"))
+            steps.add("sightings", view("views/gaps/remembered"))
 
     def locate(self, jobs: Iterable[str]) -> None:
         if self._exist:
@@ -43,4 +44,4 @@ class Gaps:
 
     def hide_rows(self) -> None:
         if self._exist:
-            self._steps.keep("verdicts", read_sql("views/gaps/outside"))
+            self._steps.store.keep("verdicts", read_sql("views/gaps/outside"))

@@ -12,11 +12,11 @@ def judge_runs(judge: Judge, filters: Filters, *, with_events: bool = False) -> 
     """Judge the rows that hold `filters.runs`, however old they are."""
     store, runs = judge.store, list(filters.runs)
     windows = {}
-    for row in store.rows(read_sql("views/lookup/run_beginnings"), runs=runs, **judge.parameters):
-        facts = judge.jobs[row["job"]]
-        windows[facts.name] = Window(
-            facts.slots_back(from_micros(row["first_at"]), 1), from_micros(row["last_at"]) + facts.early
-        )
+    for row in judge.beginnings(filters.runs):
+        if facts := judge.jobs.get(row["job"]):
+            windows[facts.name] = Window(
+                facts.slots_back(from_micros(row["first_at"]), 1), from_micros(row["last_at"]) + facts.early
+            )
     judge.judge(windows, filters, with_events=with_events)
     placed = store.rows(read_sql("views/lookup/run_slots"), runs=runs)
     # The guess misses a run that names another slot.

@@ -14,12 +14,10 @@ WIDEST_ZONE_OFFSET = timedelta(hours=14, minutes=15)
 
 class JobPlan:
     def __init__(self, facts: JobFacts, window: Window, at: datetime) -> None:
-        self.facts, self.window = facts, window
-        self._timeouts = {
-            track: [version.policy.for_tenant(track).timeout for version in facts.versions]
-            for track in facts.tracks
-        }
-        every_timeout = [timeout for timeouts in self._timeouts.values() for timeout in timeouts]
+        self.facts, self.window, self.at = facts, window, at
+        every_timeout = [
+            version.policy.for_tenant(track).timeout for version in facts.versions for track in facts.tracks
+        ]
         self._shortest_timeout = min(every_timeout)
         # The margins also take in the neighbours that may explain a miss.
         self._zone_reach = WIDEST_ZONE_OFFSET * facts.has_quiet_hours
@@ -30,16 +28,20 @@ class JobPlan:
         if any(facts.intervals):
             self._look_ahead += max(version.policy.grace for version in facts.versions)
             look_back = max(look_back, 2 * max(filter(None, facts.intervals)))
-        self._read_from = window.since - look_back
-        self._read_until = min(window.until + self._look_ahead, at)
+        self.read_from = window.since - look_back
+        self.read_until = min(window.until + self._look_ahead, at)
+
+    @property
+    def reads_everything(self) -> bool:
+        return self.read_from <= self.facts.earliest_evidence and self.facts.latest_event <= self.read_until
 
     def scope(self) -> Row:
         return {
             "job": self.facts.name,
             "since": micros(self.window.since),
             "until": micros(self.window.until),
-            "read_from": micros(self._read_from),
-            "read_until": micros(self._read_until),
+            "read_from": micros(self.read_from),
+            "read_until": micros(self.read_until),
             "look_ahead": micros(self._look_ahead),
             "first_look": micros(self.facts.first_look),
             "zone_reach": micros(self._zone_reach),
@@ -47,13 +49,14 @@ class JobPlan:
             "has_tenants": self.facts.most_tenants > 0,
         }
 
-    def tracks(self, calendars: Calendars, named_days: list[datetime]) -> Iterator[Row]:
+    def _lay_out(self, calendars: Calendars, named_days: list[datetime]) -> dict[str, int]:
+        """The number of each track's calendar."""
         facts = self.facts
         start = max(
-            self._read_from - facts.catch_up,
+            self.read_from - facts.catch_up,
             facts.earliest_slot.replace(hour=0, minute=0, second=0, microsecond=0),
         )
-        span = Window(start, self._read_until + facts.early)
+        span = Window(start, self.read_until + facts.early)
         numbers = {
             track: calendars.add(facts.name, stretches, self.window, span, named_days)
             for track, stretches in facts.tracks.items()
@@ -66,27 +69,14 @@ class JobPlan:
         if any(facts.intervals):
             slots += (due.until - due.since) // min(filter(None, facts.intervals))
         calendars.count(facts.name, due.since, slots * max(facts.most_tenants, 1))
-        clocks = [
-            "" if not every else "job" if version.policy.tenants == "any" else "tenant"
-            for version, every in zip(facts.versions, facts.intervals, strict=True)
-        ]
-        for track, number in numbers.items():
-            yield {
-                "job": facts.name,
-                "track": track,
-                "calendar": number,
-                "job_calendar": numbers[""],
-                "timeouts": list(map(micros, self._timeouts[track])),
-                "versions_from": [micros(version.valid_from) for version in facts.versions],
-                "clocks": clocks,
-            }
+        return numbers
 
-    def rules(self) -> Iterator[Row]:
-        tracks = self.facts.tracks
-        for version in self.facts.versions:
+    def rules(self, calendars: Calendars, named_days: list[datetime]) -> Iterator[Row]:
+        tracks = self._lay_out(calendars, named_days)
+        for version, every in zip(self.facts.versions, self.facts.intervals, strict=True):
             tenants = version.policy.tenants
             listed = set(tenants) if isinstance(tenants, tuple) else set()
-            for track in tracks:
+            for track, calendar in tracks.items():
                 policy = version.policy.for_tenant(track)
                 own_tenants = listed & {track} if track else listed - tracks.keys()
                 # With every listed tenant on a track of its own, the job's slots expect nobody.
@@ -110,6 +100,9 @@ class JobPlan:
                     "expects_seen": tenants == "seen",
                     "maintenance": [(micros(span.start), micros(span.until)) for span in policy.maintenance],
                     "blind_for": micros(policy.blind_for),
+                    "calendar": calendar,
+                    "job_calendar": tracks[""],
+                    "clock": "" if not every else "job" if tenants == "any" else "tenant",
                 }
 
     def intervals(self) -> Iterator[Row]:
@@ -130,6 +123,6 @@ class JobPlan:
                     "since": micros(max(self.window.since, policy.since or EPOCH)),
                     "until": micros(self.window.until),
                     "slots_from": micros(self.window.since - max(filter(None, facts.intervals))),
-                    "read_from": micros(self._read_from),
-                    "read_until": micros(self._read_until),
+                    "read_from": micros(self.read_from),
+                    "read_until": micros(self.read_until),
                 }

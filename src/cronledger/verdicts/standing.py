@@ -2,12 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from cronledger.sqlfiles import read_sql
 from cronledger.times import MICROSECOND, from_micros
 from cronledger.verdicts.facts import JobFacts
 from cronledger.verdicts.judging import Judge
 from cronledger.verdicts.question import Window
-from cronledger.verdicts.views import with_steps
+from cronledger.verdicts.views import view
 
 # A run is sought by its last event, and usually began within this long before.
 SLACK = timedelta(hours=1)
@@ -30,8 +29,8 @@ def judge_standing(judge: Judge, jobs: tuple[str, ...] = ()) -> None:
     store.keep("recent", "SELECT * FROM verdicts")
     while windows := _earlier_windows(judge, windows):
         judge.judge(windows)
-        store.execute("INSERT INTO recent SELECT * FROM verdicts")
-    store.keep("standing", _reading_retired("views/standing/standing"), **judge.parameters)
+        store.add("recent", "SELECT * FROM verdicts")
+    store.keep("standing", view("views/standing/standing"), **judge.parameters)
 
 
 def _first_guess(facts: JobFacts, at: datetime) -> datetime:
@@ -48,13 +47,9 @@ def _first_guess(facts: JobFacts, at: datetime) -> datetime:
 def _earlier_windows(judge: Judge, windows: dict[str, Window]) -> dict[str, Window]:
     """For each job that is not settled yet, the next stretch back, as long as all before it or longer."""
     earlier = {}
-    for row in judge.store.rows(_reading_retired("views/standing/unsettled"), **judge.parameters):
+    for row in judge.store.rows(view("views/standing/unsettled"), **judge.parameters):
         job, since = row["job"], windows[row["job"]].since
         if since > judge.jobs[job].earliest_slot:
             start = min(since - (judge.at - since), from_micros(row["look_back_to"])) - SLACK
             earlier[job] = Window(max(start, judge.jobs[job].earliest_slot), since - MICROSECOND)
     return earlier
-
-
-def _reading_retired(name: str) -> str:
-    return with_steps({"retired_tenants": read_sql("views/standing/retired_tenants")}, read_sql(name))

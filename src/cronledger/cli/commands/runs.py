@@ -19,7 +19,7 @@ def runs(reading: Reading, selection: Selection, output_format: str) -> None:
       cronledger runs --since 7d --status missed --status timed_out
       cronledger runs --job nightly-tenant-index --tenant acme --format csv
     """
-    with reading.open() as judge:
+    with reading.open(selection.filters) as judge:
         selection.judge(judge, reading)
         if output_format == "table":
             rows, output = judge.store.rows(read_sql("story/listing")), None

@@ -56,7 +56,7 @@ def timeline(
     filters = Filters(jobs=jobs, tenants=tenants, runs=(run_id,) if run_id else ())
     for_people = output_format in ("table", "markdown")
     brief = for_people and not show_all and not tenants
-    with reading.open() as judge:
+    with reading.open(filters) as judge:
         stories, others = find_stories(judge, reading.telling(context_lines), filters, slot, brief=brief)
     if output_format == "table":
         screen = Screen.of_stdout()
