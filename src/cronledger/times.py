@@ -30,6 +30,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def earlier_by(time: datetime, length: timedelta) -> datetime:
+    """No earlier than the epoch. A multiple of a configured duration may reach before the year 1."""
+    return time - min(length, time - EPOCH)
+
+
 @lru_cache(maxsize=1024)
 def parse_duration(text: str) -> timedelta:
     """Read `90m`, `1h30m` or `2 days`."""
@@ -68,7 +73,7 @@ def parse_time(text: str) -> datetime:
     if text.strip().lower() == "now":
         return now()
     try:
-        return max(EPOCH, now() - parse_duration(re.sub(r"(?i)ago\s*$", "", text)))
+        return earlier_by(now(), parse_duration(re.sub(r"(?i)ago\s*$", "", text)))
     except ValueError:
         if re.fullmatch(r"\s*[\d.]+[a-zA-Z\s]*[a-zA-Z]\s*", text[:80]):
             raise

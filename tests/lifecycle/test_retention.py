@@ -23,6 +23,12 @@ def test_nothing_is_deleted_when_retention_is_unset(scene):
     assert lines(scene) == (20, 10)
 
 
+def test_a_job_that_may_run_for_millennia_does_not_stop_a_sweep(scene):
+    ten_days(scene, 'retention = "5d"\n[defaults]\ntimeout = "800d"\nmax_attempts = 1000')
+    assert sweep(scene.store, scene.config, at("12:00"), wait=True)
+    assert lines(scene) == (10, 5)
+
+
 def test_context_goes_sooner_and_a_sweep_waits_until_enough_has_expired(scene):
     ten_days(scene, 'retention = "5d"\ncontext_retention = "2d"')
     assert sweep(scene.store, scene.config, at("12:00"), wait=True)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from cronledger.errors import UsageError
-from cronledger.times import END_OF_TIME, EPOCH, from_micros
+from cronledger.times import END_OF_TIME, EPOCH, earlier_by, from_micros
 from cronledger.verdicts import DEFAULT_REACH, Filters, Judge, Window, log_beginnings
 from cronledger.verdicts.absence import unknown_name
 
@@ -32,11 +32,11 @@ class Scope:
     def reaching(self, reach: timedelta, at: datetime) -> "Scope":
         if self.since or self.whole_logs:
             return self
-        return replace(self, since=max(EPOCH, min(at, self.until or at) - reach))
+        return replace(self, since=earlier_by(min(at, self.until or at), reach))
 
     def around(self, time: datetime, margin: timedelta) -> "Scope":
         # A run that went wrong at `time` may fill a slot from long before.
-        since = max(EPOCH, time - margin - DEFAULT_REACH)
+        since = earlier_by(time, margin + DEFAULT_REACH)
         return replace(self, since=self.since or since, until=self.until or min(time + margin, END_OF_TIME))
 
     def from_slot(self, slot: datetime) -> "Scope":

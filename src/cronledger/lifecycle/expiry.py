@@ -18,7 +18,7 @@ from cronledger.lifecycle.changes import (
 )
 from cronledger.sqlfiles import read_sql
 from cronledger.store import Store
-from cronledger.times import micros
+from cronledger.times import earlier_by, micros
 from cronledger.verdicts import JobFacts, Judge
 
 #: Tables that hold the present and not the past.
@@ -134,4 +134,5 @@ def _cut(facts: JobFacts, horizon: datetime) -> datetime:
 def _alive_from(facts: JobFacts, now: datetime) -> datetime:
     """A run that has not succeeded, and was heard of since then, may yet log more."""
     policy = facts.versions[-1].policy
-    return now - max(policy.for_tenant(track).timeout for track in facts.tracks) * policy.max_attempts
+    timeout = max(policy.for_tenant(track).timeout for track in facts.tracks)
+    return earlier_by(now, timeout * policy.max_attempts)

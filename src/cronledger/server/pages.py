@@ -126,6 +126,4 @@ def _reach(judge: Judge, job: str) -> timedelta:
     policy = facts.versions[-1].policy
     if policy.schedule:
         return judge.at - facts.slots_back(judge.at, SLOTS_BACK)
-    if policy.every:
-        return min(max(SLOTS_BACK * policy.every, DEFAULT_REACH), times.LONGEST_DURATION)
-    return ON_DEMAND_REACH
+    return max(SLOTS_BACK * policy.every, DEFAULT_REACH) if policy.every else ON_DEMAND_REACH

@@ -50,7 +50,7 @@ class Question:
             judge_runs(judge, self.filters)
         else:
             until = self.until or times.END_OF_TIME
-            since = self.since or max(times.EPOCH, min(judge.at, until) - reach)
+            since = self.since or times.earlier_by(min(judge.at, until), reach)
             judge.judge_window(Window(since, until), self.filters)
 
 
