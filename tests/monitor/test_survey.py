@@ -2,9 +2,13 @@
 
 from datetime import timedelta
 
+import pytest
+
 from cronledger import times
-from cronledger.monitor import health, history, windows
+from cronledger.config import Config
+from cronledger.monitor import health, history, slices
 from cronledger.monitor.progress import Progress
+from cronledger.verdicts import Judge, Window
 
 from support import at, event
 from support.alerts import ran
@@ -97,8 +101,9 @@ def test_a_success_that_late_events_have_moved_does_not_hide_later_trouble(watch
     assert [row["watermark"] for row in history.watermarks(watch.store)] == [at("02:20")]
 
 
-def test_a_week_off_is_judged_in_slices_and_told_once(watch, monkeypatch):
-    monkeypatch.setattr(windows, "SLICE_ROWS", 130)
+@pytest.mark.parametrize("limit", ["SLICE_ROWS", "SLICE_EVENTS"])
+def test_a_week_off_is_judged_in_slices_and_told_once(watch, monkeypatch, limit):
+    monkeypatch.setattr(slices, limit, 130)
     watch.configure(HOURLY + 'tenants = ["acme", "globex"]\n')
     watch.run("2026-08-04T23:30")
     watch.log(*ran("hourly", "2026-08-05T00:00", 5, 60, tenant="acme"))
@@ -109,6 +114,27 @@ def test_a_week_off_is_judged_in_slices_and_told_once(watch, monkeypatch):
         ("open", 164),
         ("recovered", 1),
     ]
+
+
+def test_jobs_with_no_schedule_are_sliced_by_their_events(watch, monkeypatch):
+    monkeypatch.setattr(slices, "SLICE_EVENTS", 20)
+    watch.log(*ran("api", "00:00", 25, 30), *ran("rare", "01:00"), *ran("unasked", "01:00"))
+    jobs = Judge(watch.store, Config({}), at("13:00")).jobs
+    assert list(
+        slices.slices(watch.store, dict.fromkeys(["api", "rare"], Window(at("00:10"))), jobs, at("13:00"))
+    ) == [
+        {"api": Window(at("00:10"), at("04:59:59.999999"))},
+        {"api": Window(at("05:00"), at("09:59:59.999999"))},
+        {"api": Window(at("10:00")), "rare": Window(at("00:10"))},
+    ]
+
+
+def test_a_job_that_looks_back_before_the_year_one_stops_no_other(watch):
+    watch.configure(
+        HOURLY + '[jobs.rare]\nevery = "800d"\nalert_after = 1000\nsince = 2020-01-01T00:00:00Z\n'
+    )
+    watch.run("01:30")
+    assert watch.told("02:10") == ["opened hourly missed 02:00"]
 
 
 def test_a_timeline_gets_the_alerts_of_its_row(watch):

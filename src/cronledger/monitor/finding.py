@@ -53,13 +53,13 @@ def observe(
         incident = begin()
     if not incident or not (trouble or incident.streak):
         return incident
-    was_bad = incident.streak > 0
+    was_bad, bad = incident.streak > 0, set(finding.bad)
     # At one slot the bad row comes first, so that the same row can turn healthy.
     steps = [(slot, False) for slot in trouble] + [(slot, True) for slot in finding.healthy]
     for slot, is_healthy in sorted(steps):
         if not is_healthy:
             incident.take_in(slot, policy, version.number, now)
-        elif incident.streak and slot >= incident.bad_slot and slot not in finding.bad:
+        elif incident.streak and slot >= incident.bad_slot and slot not in bad:
             incident.recover(policy, now)
     if trouble and incident.streak and finding.watermark > incident.bad_slot:
         incident.recover(policy, now)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import fields
 from datetime import datetime
+from functools import cache
 from operator import attrgetter
 from uuid import uuid4
 
@@ -11,10 +12,12 @@ from cronledger.monitor import swap
 from cronledger.monitor.incident import Incident, Key
 from cronledger.monitor.queries import reading
 from cronledger.store import Row, Store
+from cronledger.times import micros
 from cronledger.verdicts import sql_version
 
 _STATE = [item.name for item in fields(Incident) if item.name not in ("changes", "new_slots", "alerts")]
 _STORED = [*_STATE, "live", "changes", "new_slots"]
+_TIMES = ["recorded_at", *(item.name for item in fields(Incident) if item.type is datetime)]
 _stored_values = attrgetter(*_STORED)
 
 
@@ -60,6 +63,12 @@ class Ledger:
     def commit(self, now: datetime, by: str = "", note: str = "", served_at: str = "") -> list[Row]:
         """Store the transitions and their alerts, or raise OvertakenError. The ledger is then used up."""
         if rows := self.transitions(now, by, note, served_at):
+            # The driver would convert each time anew, and a storm has the same few in every row.
+            as_stored = cache(micros)
+            for row in rows:
+                row["new_slots"] = list(map(as_stored, row["new_slots"]))
+                for name in _TIMES:
+                    row[name] = as_stored(row[name])
             swap.append(self._store, "transitions", rows, self._revision, self._commit_id)
         return rows
 

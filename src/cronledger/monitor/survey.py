@@ -4,12 +4,15 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import cache
+from typing import Any
 
 from cronledger.config import Config
 from cronledger.monitor import windows
 from cronledger.monitor.finding import Finding
 from cronledger.monitor.progress import Cursor, Progress
 from cronledger.monitor.queries import monitor_sql, reading
+from cronledger.monitor.slices import slices
 from cronledger.schedule import DAY
 from cronledger.sqlfiles import read_sql, statements
 from cronledger.store import Store
@@ -35,6 +38,8 @@ class Survey:
         self.judged: dict[str, list[Window]] = defaultdict(list)
         self.rows_judged = 0
         self._touched: dict[str, Window] = {}
+        # Tenants and jobs have the same slots, and a long gap has millions of bad rows.
+        self._slot = cache(from_micros)
 
     @property
     def progress(self) -> Progress:
@@ -52,7 +57,7 @@ class Survey:
         reached = {job: max(since, self._horizon(job, since)) for job, since in due.items()}
         self._prepare(reached, started_at)
         for wanted in self._plan(due, reached):
-            for part in windows.slices(wanted, self._jobs, self.now):
+            for part in slices(self._store, wanted, self._jobs, self.now):
                 between_slices()
                 self._judge(part, live_jobs)
         for (job, _), finding in self.findings.items():
@@ -170,8 +175,11 @@ class Survey:
         store = self._store
         store.keep("news", reading(monitor_sql("news"), "marks", "heads"))
         store.execute("INSERT INTO troubled SELECT DISTINCT job, tenant FROM news WHERE is_trouble")
-        rows = store.rows(reading(monitor_sql("findings"), "marks"))
-        found = {(row.pop("job"), row.pop("tenant")): Finding(**row) for row in rows}
+        found = {}
+        for row in store.rows(reading(monitor_sql("findings"), "marks")):
+            pair, watermark = (row.pop("job"), row.pop("tenant")), self._slot(row.pop("watermark"))
+            slots: dict[str, Any] = {grade: list(map(self._slot, given)) for grade, given in row.items()}
+            found[pair] = Finding(**slots, watermark=watermark)
         if any(finding.bad or finding.lapsed for finding in found.values()):
             for pair, row in self._newest("is_trouble"):
                 found[pair].evidence = max(found[pair].bad + found[pair].lapsed), row

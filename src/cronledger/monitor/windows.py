@@ -1,16 +1,10 @@
 """Which slots of each job a pass judges: those that are unsettled or new, and those that new events reach."""
 
-from collections.abc import Iterator
 from datetime import datetime
-from math import ceil
 
 from cronledger.monitor.progress import Cursor
-from cronledger.schedule import DAY, parse_cron
-from cronledger.times import MICROSECOND
-from cronledger.verdicts import JobFacts, Window
-
-#: About how many rows are judged at once.
-SLICE_ROWS = 250_000
+from cronledger.times import MICROSECOND, earlier_by
+from cronledger.verdicts import JobFacts
 
 
 def due_from(
@@ -48,35 +42,4 @@ def recent_past(facts: JobFacts, watched_from: datetime) -> datetime:
     """Far enough before a job was first watched to see whether it was in trouble."""
     policy = facts.versions[-1].policy
     settled, count = watched_from - policy.grace - policy.timeout, policy.alert_after + 1
-    return settled - count * policy.every if policy.every else facts.slots_back(settled, count)
-
-
-def slices(
-    windows: dict[str, Window], jobs: dict[str, JobFacts], now: datetime
-) -> Iterator[dict[str, Window]]:
-    """The same slots, oldest first, in parts small enough to judge at once."""
-    part: dict[str, Window] = {}
-    size = 0.0
-    for job, window in windows.items():
-        length = max(min(window.until, now) - window.since, MICROSECOND)
-        rows = _rows_per_day(jobs[job]) * (length / DAY)
-        count = max(ceil(rows / SLICE_ROWS), 1)
-        cuts = [window.since + length / count * position for position in range(count)]
-        ends = [*(cut - MICROSECOND for cut in cuts[1:]), window.until]
-        for since, until in zip(cuts, ends, strict=True):
-            if part and (job in part or size + rows / count > SLICE_ROWS):
-                yield part
-                part, size = {}, 0
-            part[job] = Window(since, until)
-            size += rows / count
-    if part:
-        yield part
-
-
-def _rows_per_day(facts: JobFacts) -> float:
-    by_interval = max((DAY / every for every in facts.intervals if every), default=0)
-    return by_interval * max(facts.most_tenants, 1) + sum(
-        max((len(parse_cron(item.schedule).times_of_day) for item in stretches if item.schedule), default=0)
-        * (1 if track else max(facts.most_tenants, 1))
-        for track, stretches in facts.tracks.items()
-    )
+    return earlier_by(settled, count * policy.every) if policy.every else facts.slots_back(settled, count)
