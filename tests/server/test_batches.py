@@ -193,3 +193,16 @@ def test_a_failure_wakes_the_monitor_under_whatever_name(serve):
     server.send_lines(line("Import.Broke", ago=0, run_id="r1"))
     [alert] = eventually(lambda: server.rows("alerts"))
     assert (alert["job"], alert["kind"]) == ("nightly", "opened")
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("application/x-protobuf", b"\n\0" * 1_000_001),
+        ("application/json", b'{"resourceLogs":[' + b"{}," * 1_000_000 + b"{}]}"),
+    ],
+    ids=["protobuf", "json"],
+)
+def test_an_otlp_request_of_too_many_items_is_refused_before_it_is_unfolded(serve, kind, body):
+    answer = serve().post("/v1/logs", content=body, headers=bearer(INGEST) | {"Content-Type": kind})
+    assert (answer.status_code, "more than 1,000,000" in answer.text) == (413, True)

@@ -17,7 +17,7 @@ from cronledger.server.bodies import discard
 from cronledger.server.context import Context
 from cronledger.server.dashboard import PAGES, Dashboard
 from cronledger.server.metrics import Metrics
-from cronledger.server.refusal import as_refusal
+from cronledger.server.refusal import RefusalError, as_refusal
 from cronledger.server.retries import Retries
 from cronledger.server.tokens import Role
 
@@ -68,11 +68,10 @@ class App:
             try:
                 if role:
                     self._context.admit(request, role)
-                response = await endpoint(request)
+                return self._finished(path, await endpoint(request))
             except Exception as error:
-                refusal = as_refusal(error)
-                await discard(request)
-                response = JSONResponse({"error": str(refusal)}, refusal.status, refusal.headers)
+                response = _as_json(as_refusal(error))
+            await discard(request)  # Not before the error is let go of, since its frames hold the body.
             return self._finished(path, response)
 
         return Route(path, respond, methods=methods or ["GET"])
@@ -97,3 +96,7 @@ class App:
         keeping_up.cancel()
         with suppress(asyncio.CancelledError):
             await keeping_up
+
+
+def _as_json(refusal: RefusalError) -> Response:
+    return JSONResponse({"error": str(refusal)}, refusal.status, refusal.headers)

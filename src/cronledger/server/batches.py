@@ -1,41 +1,39 @@
 """Takes batches of lines: JSON in any form that `ship` reads, and OTLP."""
 
 import asyncio
-import json
-from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from google.protobuf.json_format import MessageToDict
-from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
-    ExportLogsServiceRequest,
     ExportLogsServiceResponse,
 )
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from cronledger import times
-from cronledger.ingest import Tally, otlp
-from cronledger.ingest.mending import as_line
+from cronledger.ingest import Tally
 from cronledger.ingest.vocabulary import event_names
 from cronledger.redaction import redact
-from cronledger.server.bodies import LARGEST_BODY, Bodies
+from cronledger.server.bodies import Bodies
 from cronledger.server.context import Context
 from cronledger.server.intake import Batch
+from cronledger.server.otlp import PROTOBUF, as_lines
 from cronledger.server.questions import time_parameter
 from cronledger.server.refusal import RefusalError
 
-PROTOBUF = "application/x-protobuf"
 COUNTS = ("stored", "already_stored", "skipped", "rejected")
 LONGEST_SOURCE = 1000
+#: A body is searched in pieces, so that no copy of the whole is made.
+_LOOK_BYTES = 1 << 20
 
 
 class Batches:
     def __init__(self, context: Context, count: Callable[[str, int], None]) -> None:
         """`count` is told how many lines had each outcome."""
         self._context, self._count, self._bodies = context, count, Bodies()
+        # One at a time, since that takes many times a body's size.
+        self._unfolding = asyncio.Lock()
 
     async def events(self, request: Request) -> Response:
         # Fluent Bit's default. Read as lines, it would all be skipped, and acknowledged.
@@ -60,7 +58,9 @@ class Batches:
         if kind not in (PROTOBUF, "application/json"):
             raise RefusalError(415, f"OTLP is sent as {PROTOBUF} or application/json.")
         async with self._bodies.read(request) as body:
-            tally = await self._stored(Batch(await asyncio.to_thread(_otlp_lines, body, kind), "otlp"))
+            async with self._unfolding:
+                lines = await asyncio.to_thread(as_lines, body, kind)
+            tally = await self._stored(Batch(lines, "otlp"))
         answer = ExportLogsServiceResponse()
         if tally.rejected:
             answer.partial_success.rejected_log_records = tally.rejected
@@ -84,36 +84,12 @@ class Batches:
 
     def _looked_over(self, data: bytes) -> tuple[bytes, bool]:
         """A line that merely mentions a failure costs the monitor one pass."""
-        names, lowered = event_names(self._context.catalog.config.ingest), data.lower()
-        failures = (name.encode() for name, event in names.items() if event == "run_failed")
-        return self._context.tokens.masked(data), any(name in lowered for name in failures)
+        names = event_names(self._context.catalog.config.ingest)
+        failures = [name.encode() for name, event in names.items() if event == "run_failed"]
+        reach = _LOOK_BYTES + max(map(len, failures))
+        pieces = (data[start : start + reach].lower() for start in range(0, len(data), _LOOK_BYTES))
+        return self._context.tokens.masked(data), any(name in piece for piece in pieces for name in failures)
 
 
 def _content_type(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
-
-
-def _otlp_lines(body: bytes, kind: str) -> bytes:
-    try:
-        request = _from_protobuf(body) if kind == PROTOBUF else json.loads(body)
-        if not isinstance(request, dict) or (request and not request.keys() & otlp.KEYS):
-            raise ValueError("it has no resourceLogs. JSON lines go to /api/v1/events")
-        lines = bytearray()
-        for record in otlp.records(next(filter(None, map(request.get, otlp.KEYS)), [])):
-            lines += f"{as_line(record)}\n".encode()
-            # Each line repeats its resource's attributes.
-            if len(lines) > 2 * LARGEST_BODY:
-                raise RefusalError(413, f"the records make more than {LARGEST_BODY >> 19} MiB of lines.")
-    except (ValueError, DecodeError, RecursionError) as error:
-        raise RefusalError(400, f"the body cannot be read: {error}.") from None
-    return bytes(lines)
-
-
-def _from_protobuf(body: bytes) -> dict[str, Any]:
-    """OTLP's JSON differs from protobuf's own in two ways: enums are numbers, and ids are hex."""
-    request = MessageToDict(ExportLogsServiceRequest.FromString(body), use_integers_for_enums=True)
-    for resource in request.get("resourceLogs", ()):
-        for scope in resource.get("scopeLogs", ()):
-            for record in scope.get("logRecords", ()):
-                record |= {key: b64decode(record[key]).hex() for key in record.keys() & {"traceId", "spanId"}}
-    return request
