@@ -40,6 +40,8 @@ class _Handler(BaseHTTPRequestHandler):
             *(given := answer(request) if callable(answer) else answer),
             *({}, "")[len(given) - 1 :],
         )
+        if status == 200:
+            self.server.taken.append(request)
         self.send_response(status)
         for name, value in (headers | {"Content-Length": str(len(text))}).items():
             self.send_header(name, value)
@@ -58,7 +60,7 @@ class Hooks(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests, self.answers = [], {}
+        self.requests, self.taken, self.answers = [], [], {}
 
     def handle_error(self, request, client_address):
         """A sender that has been killed, or has given up, is part of some tests."""
