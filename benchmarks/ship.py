@@ -1,6 +1,7 @@
 """Times `cronledger ship` beside its baselines, each in a process of its own.
 
 python benchmarks/ship.py --days 56    # 3 million lines
+python benchmarks/ship.py --profile    # where the CPU time goes
 """
 
 import argparse
@@ -12,15 +13,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 from workload import Workload
 
 from cronledger.config import Storage
-from cronledger.store import open_store
+from cronledger.config.ingest import Ingest
+from cronledger.ingest.loader import Loader
+from cronledger.ingest.shipping import ship_to
+from cronledger.store import Store, open_store
 
 BARE_TABLE = """
 CREATE TABLE bare (
@@ -166,15 +172,74 @@ def compare(days: int, folder: Path) -> None:
     with open_store(Storage(folder / "plain" / ".cronledger")) as store:
         disk = store.value("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND table = 'events'")
     print(f"disk: {disk / 1e6:,.1f} MB, {disk / size:.3f} of the file")
+    compare_small(log, folder)
+
+
+def compare_small(log: Path, folder: Path) -> None:
+    """A hundred new lines into a store that exists. The best of five."""
+    opening = "import chdb; chdb.connect('engine').query('SELECT 1')"
+    ships, opens = [], []
+    with log.open() as lines:
+        for _ in range(6):
+            (small := log.with_name("small.log")).write_text("".join(islice(lines, 100)))
+            ships.append(ship(small, folder / "small").seconds)
+            opens.append(cost_of([sys.executable, "-c", opening], folder / "opening")[0].seconds)
+    print(f"100 lines: {min(ships[1:]):.2f} s; opening the engine: {min(opens[1:]):.2f} s")
+
+
+#: Each stage, and words by which its statements are known. The first that fits counts.
+STAGES = {
+    "parse": "INSERT INTO ingest_lines",
+    "sort, compress and write": "INSERT INTO events",
+    "merge": "OPTIMIZE",
+    "look for secrets and envelopes": "multiMatchAllIndices",
+    "hand the text to the engine": "ingest_chunks",
+    "look for repeats": "ingest_repeats|FROM events",
+    "count outcomes, keep rejects": "",
+}
+
+
+class Metered:
+    """A store that adds up the process's CPU time by stage."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.spent = store, Counter()
+
+    def __getattr__(self, method: str) -> Callable[..., object]:
+        def metered(sql: str, *arguments: object, **parameters: object) -> object:
+            stage = next(stage for stage, words in STAGES.items() if re.search(words, sql))
+            start = time.process_time()
+            result = getattr(self.store, method)(sql, *arguments, **parameters)
+            self.spent[stage] += time.process_time() - start
+            return result
+
+        return metered
+
+
+def profile(days: int, folder: Path) -> None:
+    """One batch at a time, and merges last, so that no two stages overlap."""
+    log = Workload(days).write(folder / "input")
+    with open_store(Storage(folder / "store")) as store:
+        metered, start = Metered(store), time.process_time()
+        store.execute("SYSTEM STOP MERGES events")
+        lines = ship_to([Loader(metered, Ingest())], [log], lambda _: None).stored
+        store.execute("SYSTEM START MERGES events")
+        metered.execute("OPTIMIZE TABLE events FINAL")
+        total = time.process_time() - start
+    metered.spent["read the file, in Python"] = total - metered.spent.total()
+    bare, _ = cost_of([sys.executable, Path(__file__).resolve(), "--baseline", "bare", log], folder / "bare")
+    for stage, spent in (*metered.spent.most_common(), ("all", total), ("bare insert", bare.cpu_seconds)):
+        print(f"{stage:32}{spent / lines * 1e6:5.2f} µs of CPU a line {spent / total:5.0%}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--days", type=int, default=56)
+    parser.add_argument("--profile", action="store_true", help="measure each stage instead")
     parser.add_argument("--baseline", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.baseline:
         BASELINES[arguments.baseline[0]](Path(arguments.baseline[1]), Path.cwd())
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            compare(arguments.days, Path(scratch))
+            (profile if arguments.profile else compare)(arguments.days, Path(scratch))

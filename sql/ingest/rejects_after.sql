@@ -7,7 +7,7 @@ FROM
     (
         SELECT * FROM rejects FINAL
         WHERE (position, line_hash) > ({after:Array(UInt64)}[1], {after:Array(UInt64)}[2])
-            AND NOT mended AND reason != {hopeless:String}
+            AND NOT mended AND NOT arrayExists(ending -> endsWith(reason, ending), {hopeless:Array(String)})
         ORDER BY position, line_hash
         LIMIT 20000
     )

@@ -57,6 +57,13 @@ def test_an_element_that_is_no_object_does_not_cost_the_rest_of_its_array(size):
     assert split(b'[null, {"n":1}]') == [(1, b"null"), (1, b'{"n":1}')]
 
 
+@pytest.mark.parametrize("first", ["1", "-2.5e3", '"a"', '"a,{b"', "true", "NaN", "[1, 2]", "[]"])
+@pytest.mark.parametrize("gap", [" ", "\n  "])
+def test_an_array_may_begin_with_anything(first, gap):
+    lines = [line for _, line in split(f'[{gap}{first},{gap}{{"n":1}},{gap}{{"n":2}}]'.encode())]
+    assert lines[-2:] == [b'{"n":1}', b'{"n":2}']
+
+
 def test_only_the_start_of_an_endless_line_is_held():
     [first, (number, start), last] = split(b'{"n":1}\n' + b"x" * (LONGEST_REQUEST + (3 << 20)) + b'\n{"n":3}')
     assert (first, number, len(start), last) == ((1, b'{"n":1}'), 2, LONGEST_LINE + 1, (3, b'{"n":3}'))

@@ -10,9 +10,11 @@ import pytest
 from cronledger.config import Config
 from cronledger.config.ingest import Ingest
 from cronledger.errors import ConfigError, StorageError
-from cronledger.ingest import batching, load, load_many, ship_paths
+from cronledger.ingest import batching, load, load_many, merging, ship_paths
 from cronledger.ingest.advice import why_no_events
 from cronledger.ingest.retry import retry_rejects
+
+from support import eventually
 
 PLAIN = Ingest()
 
@@ -211,3 +213,41 @@ def test_a_misspelt_field_or_event_is_a_config_error(table, complaint):
 def test_an_event_name_with_dots_needs_no_quotes():
     config = Config(tomllib.loads('[ingest.events]\nimport.completed = "run_succeeded"'))
     assert config.ingest.events == {"import.completed": "run_succeeded"}
+
+
+@pytest.mark.parametrize(
+    ("form", "cut"),
+    [
+        ("{}", "hunt"),
+        ("2026-08-12T02:01:00Z stdout F {}", "é"),
+        ('{{"log": {quoted}, "stream": "stdout"}}', "time"),
+        ("[{}]", "time"),
+    ],
+)
+def test_a_half_written_last_line_is_listed_only_until_the_whole_of_it_is_shipped(store, shell, form, cut):
+    def listed():
+        return store.column("SELECT position FROM rejects FINAL WHERE NOT mended ORDER BY position")
+
+    text = lines([1], msg="é", token="hunter2").decode().strip().replace("\\u00e9", "é")
+    whole = form.format(text, quoted=json.dumps(text + "\n", ensure_ascii=False)).encode()
+    half = whole[: whole.index(cut.encode()) + len(cut)]
+    broken = b"" if form == "[{}]" else b'{"broken\n'
+    for _ in range(2):
+        ship_paths(store, PLAIN, [shell.write("app.log", broken + half)])
+    retry_rejects(store, PLAIN)
+    ship_paths(store, PLAIN, [shell.write("other.log", b'{"other": 1}\n' * 3)])
+    assert listed() == ([1, 2] if broken else [1])
+    ship_paths(store, PLAIN, [shell.write("app.log.1", broken + whole + b"\n")])
+    assert (stored(store), listed()) == ([1], [1] if broken else [])
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_a_long_load_leaves_few_parts_and_merges_running(store, shell, monkeypatch):
+    def parts():
+        return store.value("SELECT count() FROM system.parts WHERE active AND table LIKE 'events%'")
+
+    monkeypatch.setattr(merging, "LOOK_SECONDS", 0.05)
+    tally = ship_paths(store, PLAIN, [shell.write("app.log", lines(range(1200)))])
+    assert tally.stored == 1200
+    eventually(lambda: parts() <= 5)
+    store.execute("OPTIMIZE TABLE events FINAL")  # Refused while merges are stopped.

@@ -14,13 +14,16 @@ LONGEST_LINE = 1 << 20
 LONGEST_REQUEST = 32 << 20
 
 _WIDE_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b'{\0"\0', b'\0{\0"')
-# An array of objects, or an object spread over lines, perhaps below a banner.
+_OPEN_STRING = rb'"(?:[^"\\\n]++|\\.)*+'
+_SCALAR = rb'(?:%s"|-?\d[\d.eE+-]*+|null|true|false|NaN|-?Infinity)' % _OPEN_STRING
+# An array with objects in it, or an object spread over lines, perhaps below a banner.
 _DOCUMENT = re.compile(
-    rb'(?:\xef\xbb\xbf)?\s*+(?:[^{\n]*+\n){0,9}?(?:\[(?:\s|null\s*+,)*+\{|\{[ \t\r]*+\n\s*+")'
+    rb"(?:\xef\xbb\xbf)?\s*+(?:[^{\n]*+\n){0,9}?"
+    rb'(?:\[(?:[\s\[\]]*+%s?[\s\]]*+,)*+[\s\[]*+\{|\{[ \t\r]*+\n\s*+")' % _SCALAR
 )
 _BETWEEN = re.compile(rb"(?:[\s,\[\]]|\xef\xbb\xbf)*+")
 _NEXT_OBJECT = re.compile(rb"(?<=\})\s*+,\s*+(?=\{)|\n(?=[{\[])")
-_END_OF_NOISE = re.compile(rb"\n|,\s*+(?=\{)")
+_NOISE = re.compile(rb'(?:%s"?|[^,\n]|,(?!\s*+\{))*+' % _OPEN_STRING)
 _DEEPEST = 40
 
 
@@ -94,11 +97,16 @@ class Splitter:
         blocks, start, counted = [], 0, 0
         while (start := _end_of(_BETWEEN, text, start)) < len(text):
             if (end := _end_of(_object(), text, start)) == start:
-                is_object = text.startswith(b"{", start)
-                following = (_NEXT_OBJECT if is_object else _END_OF_NOISE).search(text, start + 1)
-                if (is_object or not following) and not last and len(text) - start <= LONGEST_REQUEST:
+                if is_object := text.startswith(b"{", start):
+                    end = (
+                        following.start()
+                        if (following := _NEXT_OBJECT.search(text, start + 1))
+                        else len(text)
+                    )
+                else:
+                    end = _end_of(_NOISE, text, start)
+                if (is_object or end == len(text)) and not last and len(text) - start <= LONGEST_REQUEST:
                     break
-                end = following.start() if following else len(text)
             self.next_line += text.count(b"\n", counted, start)
             # Of an object that never ends, enough is kept for the parser to reject it.
             kept = text[start : end if end - start <= LONGEST_REQUEST else start + 2 * LONGEST_LINE]
@@ -112,7 +120,7 @@ class Splitter:
 @cache
 def _object() -> re.Pattern[bytes]:
     """Balanced braces. Whether what is between them is JSON is for the parser to say."""
-    content = rb'[^"{}]++|"(?:[^"\\\n]++|\\.)*+"'
+    content = rb'[^"{}]++|%s"' % _OPEN_STRING
     pattern = rb"\{(?:%s)*+\}" % content
     for _ in range(_DEEPEST):
         pattern = rb"\{(?:%s|%s)*+\}" % (content, pattern)

@@ -14,8 +14,15 @@ from cronledger.ingest.lines import Block
 from cronledger.ingest.mending import mend
 from cronledger.ingest.parser import STAMP, census, parse
 from cronledger.ingest.picking import Picks, likely_keys
-from cronledger.ingest.rejects import Reject, keep_rejects, why_refused
-from cronledger.ingest.tally import Tally
+from cronledger.ingest.rejects import (
+    UNFINISHED,
+    Reject,
+    keep_rejects,
+    unfinished_rejects,
+    why_refused,
+    withdraw_rejects,
+)
+from cronledger.ingest.tally import MOST_TOLD, Tally
 from cronledger.sqlfiles import read_sql
 from cronledger.store import Row, Store
 from cronledger.times import END_OF_TIME, micros, now
@@ -41,6 +48,15 @@ class Piece:
     shipper: str = ""
     tally: Tally = field(default_factory=Tally)
     rejects: list[Reject] = field(default_factory=list)
+    #: The number of its last line, if that has no newline.
+    open_line: int | None = None
+
+    def take_blocks(self) -> list[Block]:
+        """The piece keeps none, so that each can be let go as soon as the engine has it."""
+        blocks, self.blocks = self.blocks, []
+        if blocks and not blocks[-1].text.endswith(b"\n"):
+            self.open_line = blocks[-1].first_line + blocks[-1].text.count(b"\n")
+        return blocks
 
 
 class Loader:
@@ -52,10 +68,14 @@ class Loader:
     def load(self, pieces: Sequence[Piece], await_turn: Callable[[], None] = lambda: None) -> None:
         """Store what is new, and fill in each piece's tally. All is on disk when this returns."""
         readable: list[Row] = []
-        blocks: deque[tuple[int, Block]] = deque()
-        for number, piece in enumerate(pieces, 1):
-            blocks += ((number, block) for block in piece.blocks)
-            piece.blocks = []  # Each is let go as soon as the engine has it.
+        finished = [
+            reject
+            for reject in unfinished_rejects(self._store)
+            if any(reject.begins_a_line_of(piece.blocks) for piece in pieces)
+        ]
+        blocks = deque(
+            (number, block) for number, piece in enumerate(pieces, 1) for block in piece.take_blocks()
+        )
         self._store.execute(read_sql("ingest/lines"))
         for turn in range(_ROUNDS):
             if not blocks:
@@ -68,7 +88,9 @@ class Loader:
         await_turn()
         if readable:
             self._store_new(pieces, readable)
-        keep_rejects(self._store, [reject for piece in pieces for reject in piece.rejects])
+        rejects = [reject for piece in pieces for reject in piece.rejects]
+        keep_rejects(self._store, rejects)
+        withdraw_rejects(self._store, finished, rejects)
         for table in ("ingest_lines", "ingest_repeats"):
             self._store.execute(f"DROP TEMPORARY TABLE IF EXISTS {table}")
 
@@ -117,9 +139,12 @@ class Loader:
                 if outcome != "unread" or not may_mend:
                     raise ValueError(why_refused(outcome, time or envelope_time, self._settings))
                 mended += [Block(position, f"{stamp}{line}".encode()) for line in mend(text)]
-            except ValueError as reason:
-                piece.rejects.append(reject := Reject.of(piece.source, position, str(reason), stamp + text))
-                tally.add(Tally(rejected=1, rejections=[reject.describe()]))
+            except ValueError as error:
+                is_unfinished = position == piece.open_line and str(error).startswith("broken JSON")
+                reason = f"{error}{UNFINISHED if is_unfinished else ''}"
+                piece.rejects.append(Reject.of(piece.source, position, reason, stamp + text))
+        tally.rejected = len(piece.rejects)
+        tally.rejections = [reject.describe() for reject in piece.rejects[:MOST_TOLD]]
         return mended
 
     def _store_new(self, pieces: Sequence[Piece], readable: list[Row]) -> None:

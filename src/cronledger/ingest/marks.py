@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ class Mark(NamedTuple):
     head: str
     tail: str
 
+    @property
+    def is_sound(self) -> bool:
+        types = tuple(map(type, self))
+        return types == (int, int, str, str) and 0 < self.offset < 1 << 62 and 0 < self.next_line < 1 << 62
+
 
 def digest(data: bytes) -> str:
     return blake2b(data, digest_size=12).hexdigest()
@@ -38,9 +44,11 @@ class Marks:
         #: When this follower first ran. What was rotated away before then is not its business.
         self.began = time.time()
         self.known: list[Mark] = []
-        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError, OverflowError, RecursionError):
             saved = json.loads(path.read_bytes())
-            self.began, self.known = float(saved["began"]), [Mark(*mark) for mark in saved["marks"]]
+            marks = [Mark(*mark) for mark in saved["marks"]]
+            if 0 <= (began := float(saved["began"])) < inf and all(mark.is_sound for mark in marks):
+                self.began, self.known = began, marks
         self.save(self.known, ())
 
     def save(self, current: Iterable[Mark], outdated: Iterable[Mark]) -> None:

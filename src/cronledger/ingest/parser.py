@@ -27,6 +27,11 @@ LOCAL_TIME = f"^{_WALL_TIME}$"
 STAMP = r"(?:\d\d\d\d-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)|\d{10,19}(?:\.\d+)?)"
 _PREFIX = rf"^\x{{FEFF}}?(?:\S+ +\| ?(?:\x1b\[0m ?)?|\[pod/\S+\] )?(?:{STAMP} )?(?:std(?:out|err) [FP] )?\s*$"
 
+# What the engine could not read as an object, and Python may: part of one, an array with one in it, or bytes.
+_JSON_LIKE = (
+    r'^(?:\{\s*(?:[^}\s]|$|\}.)|\[\s*\{|\[\d+,\d+,)|"\s*:.*\},?$|^\[\s*[-\d"ntf][^\]]*,\s*\{\s*".*\]$'
+)
+
 ENVELOPE_MARKS = ('"log":"{', '"log": "{', '"__REALTIME_TIMESTAMP"', '"source_type":', '"logtag":')
 
 # The patterns in a batch's text that call for something optional.
@@ -116,7 +121,7 @@ def _constants() -> dict[str, object]:
         "python_error": text(_PYTHON_ERROR),
         "leading_error": text(_LEADING_ERROR),
         "longest": LONGEST_LINE,
-        "json_like": text(r'^(?:\{\s*(?:[^}\s]|$|\}.)|\[\s*\{|\[\d+,\d+,)|"\s*:.*\},?$'),
+        "json_like": text(_JSON_LIKE),
         "level_names": texts(levels),
         "levels": texts(levels.values()),
     }

@@ -1,16 +1,21 @@
 """The lines that could not be read, and why."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cronledger.config.ingest import Ingest
+from cronledger.ingest.lines import Block
 from cronledger.ingest.mending import TOO_LONG
-from cronledger.ingest.parser import LOCAL_TIME
-from cronledger.redaction import redact
+from cronledger.ingest.parser import LOCAL_TIME, STAMP
+from cronledger.redaction import MASK, redact_part
+from cronledger.sqlfiles import read_sql
 from cronledger.store import Store
 
 _KEPT_OF_A_LONG_LINE = 4096
+#: Ends the reason of a broken last line that has no newline.
+UNFINISHED = " (it may be half written: shipping the whole line takes it off this list)"
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,32 @@ class Reject:
     @classmethod
     def of(cls, source: str, position: int, reason: str, line: str) -> "Reject":
         return cls(
-            source, position, reason, redact(line[:_KEPT_OF_A_LONG_LINE] if reason == TOO_LONG else line)
+            source, position, reason, redact_part(line[:_KEPT_OF_A_LONG_LINE] if reason == TOO_LONG else line)
         )
 
     def describe(self) -> str:
         return f"{self.source}:{self.position}: {self.reason}"
+
+    def begins_a_line_of(self, blocks: Sequence[Block]) -> bool:
+        """Whether its text is there, in the same place. The file may have another name by now."""
+        start = re.split(f'"?{re.escape(MASK)}|\ufffd', re.sub(f"^{STAMP} ", "", self.line))[0].encode()
+        before = bisect_left(blocks, self.position, key=lambda block: block.first_line)
+        after = bisect_right(blocks, self.position, key=lambda block: block.first_line)
+        return any(
+            start in b"".join(block.text.split(b"\n")[self.position - block.first_line :][:1])
+            for block in blocks[max(before - 1, 0) : after]
+            if start in block.text
+        )
+
+
+def unfinished_rejects(store: Store) -> list[Reject]:
+    return [Reject(**row) for row in store.rows(read_sql("ingest/unfinished"), unfinished=UNFINISHED)]
+
+
+def withdraw_rejects(store: Store, tried: Sequence[Reject], refused: Sequence[Reject]) -> None:
+    """Take off the list those that were read again, and not refused again."""
+    still = {(reject.position, reject.line) for reject in refused}
+    keep_rejects(store, [old for old in tried if (old.position, old.line) not in still], mended=True)
 
 
 def keep_rejects(store: Store, rejects: Sequence[Reject], *, mended: bool = False) -> None:

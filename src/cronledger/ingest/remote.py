@@ -32,9 +32,11 @@ class Remote:
 
     def load(self, pieces: Sequence[Piece], await_turn: Callable[[], None] = lambda: None) -> None:
         for piece in pieces:
-            for _, data in in_batches((None, _redacted(block.text)) for block in piece.blocks):
+            blocks = ((block.text.endswith(b"\n"), _redacted(block.text)) for block in piece.blocks)
+            for are_ended, data in in_batches(blocks):
                 await_turn()
-                piece.tally.add(Tally(**self._send(data, piece)))
+                # The server is left to see that a last line may be half written.
+                piece.tally.add(Tally(**self._send(data if are_ended[-1] else data[:-1], piece)))
 
     def why_no_events(self, source: str, sample: bytes) -> list[str]:
         """Only the server knows its mappings."""

@@ -9,6 +9,7 @@ from cronledger.ingest.batching import Sink, Source, shipped
 from cronledger.ingest.files import READ_SIZE, failure, files_under, read_blocks, source_name
 from cronledger.ingest.lines import Block, Splitter
 from cronledger.ingest.loader import Loader
+from cronledger.ingest.merging import merging_by_month
 from cronledger.ingest.tally import Tally
 from cronledger.store import Store
 from cronledger.text import plural
@@ -26,7 +27,7 @@ def ship_paths(
 
     A file that cannot be read does not cost the others: it is named in the tally's `failures`.
     """
-    with store.session() as second:
+    with store.session() as second, merging_by_month(store):
         return ship_to([Loader(store, settings), Loader(second, settings)], paths, advance)
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, fields
 
 from cronledger.text import plural
 
+MOST_TOLD = 3
+
 
 @dataclass
 class Tally:
@@ -25,7 +27,7 @@ class Tally:
     def add(self, other: "Tally") -> None:
         for name in (item.name for item in fields(self)):
             vars(self)[name] += vars(other)[name]
-        del self.rejections[3:]
+        del self.rejections[MOST_TOLD:]
 
     def summary(self) -> str:
         again = f", {self.already_stored:,} already stored" if self.already_stored else ""
