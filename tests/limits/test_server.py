@@ -65,8 +65,11 @@ def otlp(server, body):
     )
 
 
-def test_otlp_that_is_too_deep_or_unfolds_too_far_is_refused(server):
-    assert refusal(otlp(server, "[" * MIB)).startswith("400 the body cannot be read")
+def test_otlp_that_is_too_deep_or_too_much_is_refused(server):
+    assert refusal(otlp(server, "[" * 100_000)).startswith("400 the body cannot be read")
+    assert refusal(otlp(server, f"[{'{},' * 20_000_000}1]")).startswith(
+        "413 the request has more than 1,000,000"
+    )
     resource = {"attributes": [{"key": "pad", "value": {"stringValue": "x" * 500_000}}]}
     request = {"resourceLogs": [{"resource": resource, "scopeLogs": [{"logRecords": [{}] * 20_000}]}]}
     assert refusal(otlp(server, json.dumps(request))) == "413 the records make more than 128 MiB of lines."

@@ -1,4 +1,5 @@
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from uuid import uuid4
@@ -7,7 +8,7 @@ import pytest
 
 from cronledger import policies
 from cronledger.config import Job, load_config
-from cronledger.server import catalog, intake
+from cronledger.server import bodies, catalog, intake
 from cronledger.server.retries import Retries
 
 from support import at, eventually
@@ -165,3 +166,12 @@ def test_pings_are_refused_while_too_many_wait_for_the_store(serve, monkeypatch)
     monkeypatch.setattr(intake, "MOST_SPOOLED_BYTES", 1000)
     server = serve()
     assert [server.ping("nightly/log", "x" * 1000).status_code for _ in range(2)] == [200, 503]
+
+
+def test_a_ping_whose_body_falls_silent_is_refused_and_not_counted(serve, monkeypatch):
+    monkeypatch.setattr(bodies, "LONGEST_SILENCE_SECONDS", 0.05)
+    server = serve()
+    with socket.create_connection(("127.0.0.1", server.base_url.port), timeout=30) as connection:
+        connection.sendall(f"POST /ping/{KEY}/nightly HTTP/1.1\r\nContent-Length: 9\r\n\r\nhalf".encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 408")
+    assert server.rows("events") == []
