@@ -12,7 +12,7 @@ from cronledger.errors import UsageError
 DEEPEST_YAML = 100
 MOST_REPEATED = 16 << 20
 # Every value stays text, so that a job named `no` or `007` keeps its name.
-_LOADER = yaml.CBaseLoader
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _HINTS = {
     # libyaml gives up on these by itself, while it looks ahead.
     r"[\[{]{100}": " Its values are nested too deeply.",
