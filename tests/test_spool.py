@@ -1,4 +1,7 @@
 import os
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -77,14 +80,23 @@ def test_writers_and_readers_at_once_deliver_each_line_once(spool):
     assert sorted(map(int, b"".join(delivered).split())) == list(range(200))
 
 
-def test_a_reader_that_has_stopped_is_passed_and_then_carries_on(spool, monkeypatch):
-    monkeypatch.setattr("cronledger.spool.PATIENCE_SECONDS", 0.05)
-    monkeypatch.setattr("cronledger.batches.BATCH_BYTES", 1)
+STOPPING_READER = """
+import os, pathlib, signal, sys
+from cronledger import batches, spool
+batches.BATCH_BYTES = 1
+spool.Spool(pathlib.Path(sys.argv[1])).empty_into(lambda _: os.kill(os.getpid(), signal.SIGSTOP))
+"""
+
+
+def test_a_suspended_reader_is_passed_by_and_later_carries_on(config, spool):
     spool.put(b"1\n")
     spool.put(b"2\n")
     delivered = []
-    spool.empty_into(lambda _: spool.empty_into(delivered.append))
-    assert (delivered, spool.waiting()) == ([b"1\n", b"2\n"], [])
+    with subprocess.Popen([sys.executable, "-c", STOPPING_READER, config.storage.path]) as reader:
+        os.waitid(os.P_PID, reader.pid, os.WSTOPPED)
+        spool.empty_into(delivered.append)
+        reader.send_signal(signal.SIGCONT)
+    assert (delivered, spool.waiting(), reader.returncode) == ([b"1\n2\n"], [], 0)
 
 
 def test_a_spool_that_cannot_be_read_is_told_and_stops_nothing(store, config, spool, capsys):

@@ -2,6 +2,7 @@
 
 import fcntl
 import time
+from contextlib import suppress
 
 
 def try_lock(descriptor: int, seconds: float = 0) -> bool:
@@ -16,3 +17,12 @@ def try_lock(descriptor: int, seconds: float = 0) -> bool:
             time.sleep(0.01)
         else:
             return True
+
+
+def is_suspended(pid: str) -> bool:
+    """`pid` is as a lock's holder has noted it, so it may be empty, or out of date."""
+    import psutil
+
+    with suppress(ValueError, psutil.Error):
+        return psutil.Process(int(pid)).status() == psutil.STATUS_STOPPED
+    return False

@@ -17,15 +17,13 @@ from typing import TYPE_CHECKING
 
 from cronledger.batches import in_batches
 from cronledger.config import Config, Storage
-from cronledger.locks import try_lock
+from cronledger.locks import is_suspended, try_lock
 from cronledger.text import printable
 
 if TYPE_CHECKING:
     from cronledger.store import Store
 
 SOURCE, PINGS = "cronledger run", "ping"
-#: A reader that delivers nothing for this long may be suspended, and is not waited for.
-PATIENCE_SECONDS = 10.0
 
 
 class Spool:
@@ -63,15 +61,25 @@ class Spool:
 
     def empty_into(self, deliver: Callable[[bytes], object]) -> None:
         """Deliver what is here now, oldest first. What `deliver` raises on stays for the next call."""
-        if not (oldest := self.waiting()[:1]):
+        if not self.waiting():
             return
         with _opened(self.folder) as lock:
-            while not try_lock(lock, PATIENCE_SECONDS) and oldest != (oldest := self.waiting()[:1]):
-                pass
+            self._await_turn(lock)
             for paths, lines in in_batches(self._contents()):
                 deliver(lines)
                 for path in paths:
                     path.unlink(missing_ok=True)
+
+    def _await_turn(self, lock: int) -> None:
+        """A reader that is suspended is passed by. What it then delivers a second time counts once."""
+        reader = self.folder.with_suffix(".reader")
+        while not try_lock(lock, 1):
+            with suppress(OSError):
+                if is_suspended(reader.read_text()):
+                    return
+        with suppress(OSError):  # A full disk must not stop the delivery.
+            reader.write_text(str(os.getpid()))
+            self._give_to_owner(reader)
 
     def _contents(self) -> Iterator[tuple[Path, bytes]]:
         for path in self.waiting():

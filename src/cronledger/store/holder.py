@@ -1,11 +1,11 @@
 """The process that owns an embedded store, as the others see it."""
 
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from cronledger.errors import StorageError
+from cronledger.locks import is_suspended
 
 #: Long enough for Ctrl-Z and `bg`.
 SUSPENDED_SECONDS = 10.0
@@ -18,7 +18,6 @@ class SuspendedError(StorageError):
 @dataclass(frozen=True)
 class Holder:
     folder: Path
-    #: As the lock file has it: empty for a moment, and meaningless if it is another container's.
     pid: str
 
     def __str__(self) -> str:
@@ -26,16 +25,9 @@ class Holder:
 
     def await_awake(self) -> None:
         deadline = time.monotonic() + SUSPENDED_SECONDS
-        while self._is_suspended():
+        while is_suspended(self.pid):
             if time.monotonic() > deadline:
                 raise SuspendedError(
                     f"{self}, which is suspended. Resume it with `kill -CONT {self.pid}`, or end it."
                 )
             time.sleep(0.1)
-
-    def _is_suspended(self) -> bool:
-        import psutil
-
-        with suppress(ValueError, psutil.Error):
-            return psutil.Process(int(self.pid)).status() == psutil.STATUS_STOPPED
-        return False
