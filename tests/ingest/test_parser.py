@@ -393,3 +393,10 @@ def test_a_key_that_only_a_mended_line_has_costs_none_of_the_lines_before_it(par
 def test_only_a_line_with_a_template_has_its_message_filled_in(parse):
     _, rows = parse(line(message="{job} a") + "\n" + line(**{"@mt": "{job} b"}))
     assert sorted(row["message"] for row in rows) == ["nightly b", "{job} a"]
+
+
+@pytest.mark.parametrize("name", ["CRI", "Docker", "journald", "loguru", "secrets reach no column"])
+def test_one_line_of_another_kind_is_noticed_in_a_large_batch(parse, name):
+    text, expected = STORED[name]
+    _, [row] = parse(f"{json.dumps({'padding': 'x' * 300_000})}\n{text}")
+    assert {field: row[field] for field in expected} == expected

@@ -108,14 +108,16 @@ class Loader:
             "CREATE OR REPLACE TEMPORARY TABLE ingest_chunks (piece UInt32, first_line UInt64, text String)"
             " ENGINE = Memory"
         )
-        MET_KEYS.update(likely_keys(blocks[0][1].text[:_SAMPLE]))
+        is_small = sum(len(block.text) for _, block in blocks) <= _SAMPLE
+        whole = b"\n".join(block.text.removesuffix(b"\n") for _, block in blocks) if is_small else None
+        MET_KEYS.update(likely_keys(whole or blocks[0][1].text[:_SAMPLE]))
         for rows in _row_binary(blocks):
             self._store.insert_formatted("ingest_chunks", rows, "RowBinary")
-        signs = self._store.value(census())
+        needs = census(self._store, whole)
         while True:
             picks = Picks(self._settings, MET_KEYS.copy())
             self._store.execute(
-                f"INSERT INTO ingest_lines\n{parse(self._settings, signs, picks)}", round=turn
+                f"INSERT INTO ingest_lines\n{parse(self._settings, needs, picks)}", round=turn
             )
             outcomes = self._store.rows(read_sql("ingest/outcomes"), round=turn)
             if not (surprises := [number for row in outcomes for number in row["surprises"]]):

@@ -1,7 +1,7 @@
 """Chains the steps in sql/ingest/parse, the one parser, and fills them in for a config."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Set
 from functools import cache
 from string import Template
 
@@ -12,6 +12,7 @@ from cronledger.ingest.lines import LONGEST_LINE
 from cronledger.ingest.literals import text, texts
 from cronledger.ingest.picking import Picks, first_of
 from cronledger.sqlfiles import SQL_FOLDER, read_sql
+from cronledger.store import Store
 
 _CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d(?::(?:[0-5]\d|60)(?:[.,]\d+)?)?"
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
@@ -59,14 +60,19 @@ _SETTINGS = (
 )
 
 
-def census() -> str:
-    """Asks which of the optional steps the text in ingest_chunks needs."""
-    return _filled("census", _constants())
+def census(store: Store, whole: bytes | None) -> set[str]:
+    """What the text in ingest_chunks calls for. Python looks at a small text, given as `whole`, sooner than
+    the engine has compiled the patterns."""
+    if whole is None:
+        return {_SIGNS[number - 1][0] for number in store.value(_filled("census", _constants()))}
+    decoded = whole.decode(errors="replace")
+    needs = {need for need, sign in _SIGNS if need != "secrets" and re.search(sign, decoded)}
+    return needs | {"secrets"} if redaction.may_hold_secret(decoded) else needs
 
 
-def parse(settings: Ingest, signs: Iterable[int], picks: Picks) -> str:
-    """A query for the lines of ingest_chunks, parsed. `signs` is the answer to `census`."""
-    needs, fields = {_SIGNS[number - 1][0] for number in signs}, picks.of_field
+def parse(settings: Ingest, needs: Set[str], picks: Picks) -> str:
+    """A query for the lines of ingest_chunks, parsed."""
+    fields = picks.of_field
     steps = {
         "prefixes": "prefixes" in needs,
         "envelopes": "envelopes" in needs,
