@@ -3,29 +3,37 @@
 A quiet pass judges a day in which every run succeeded, on a short history and on ten times as much.
 A storm is a day in which nothing ran: every incident and alert is written, and one Slack message is sent.
 An idle pass has no new slot or event to judge.
+After a week off, a real `cronledger monitor` finds what workload.py logged meanwhile, or that nothing ran.
 
 python benchmarks/monitor.py [--days 10] [--jobs 100] [--tenants 100] [--rounds 3]
 """
 
 import argparse
+import subprocess
+import sys
 import tempfile
 import threading
 import time
-import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
+from serving import CRONLEDGER
 from workload import START, Workload
 
-from cronledger.config import Config
+from cronledger import ingest
+from cronledger.config import Config, load_config
 from cronledger.monitor import actions, history
 from cronledger.monitor.logs import log_to_stderr
 from cronledger.monitor.loop import Monitor
 from cronledger.store import Store, open_store
+from cronledger.times import iso
+from cronledger.verdicts import Judge, Window
 
 # Each run starts within five minutes of its slot, and logs a start, three stages and a success.
 GOOD_DAYS = """
@@ -47,8 +55,27 @@ FROM numbers({count:UInt64})
 """
 
 
+PRINTING_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)
+"""
+# The incidents that a week's verdicts call for, by whether their newest bad row has recovered.
+DUE = """
+SELECT
+    job, tenant,
+    if(maxIf(slot, needs_action) > maxIf(slot, status = 'healthy'), 'open', 'recovered') AS state
+FROM verdicts
+GROUP BY job, tenant
+HAVING max(needs_action)
+"""
+
+
 class Slack(BaseHTTPRequestHandler):
+    messages = 0
+
     def do_POST(self) -> None:
+        Slack.messages += 1
         self.rfile.read(int(self.headers["Content-Length"]))
         self.send_response(200)
         self.end_headers()
@@ -67,11 +94,47 @@ def add_good_days(store: Store, workload: Workload, first: int, days: int) -> No
     )
 
 
+def configured(workload: Workload, folder: str, url: str) -> Config:
+    (path := Path(folder, "cronledger.toml")).write_text(
+        f'{workload.config()}\n[channels.ops]\ntype = "slack"\nurl = "{url}"\n'
+    )
+    return load_config(path)
+
+
+def week_off(workload: Workload, url: str, *, is_dead: bool) -> str:
+    """The monitor's last pass is at the end of the first day, and its next one seven days later."""
+    stopped, back = (START + timedelta(day, hours=23) for day in (0, 7))
+    with tempfile.TemporaryDirectory(prefix="cronledger-") as folder:
+        config = configured(workload, folder, url)
+        with open_store(config.storage) as store:
+            add_good_days(store, workload, 0, 1)
+            Monitor(config).run_once(lambda: nullcontext(store), stopped)
+            for lines in () if is_dead else islice(replace(workload, days=8).lines(), 1, None):
+                ingest.load(store, config.ingest, "".join(lines).encode(), "app.log")
+        Slack.messages, began = 0, time.perf_counter()
+        # By way of a small process: a child's peak memory starts at its parent's.
+        command = [sys.executable, "-c", PRINTING_PEAK, CRONLEDGER, "monitor", "--at", iso(back)]
+        peak, seconds = int(subprocess.check_output(command, cwd=folder)), time.perf_counter() - began
+        with open_store(config.storage) as store:
+            Judge(store, config, back).judge_window(Window(stopped))
+            due, found = store.rows(DUE), history.incidents(store, closed_too=True)
+            alerts = store.value("SELECT sum(length(alert_keys)) FROM transitions")
+    states = [Counter((row["job"], row["tenant"], row["state"]) for row in rows) for rows in (due, found)]
+    if states[0] != states[1] or alerts != len(due) or Slack.messages != 1:
+        sys.exit(
+            f"After a week off, {len(due):,} incidents with an alert each were due in one message. There were"
+            f" {len(found):,}, with {alerts:,} alerts in {Slack.messages:,}."
+        )
+    still_open = sum(row["state"] == "open" for row in found)
+    return (
+        f"{seconds:5.1f} s, {peak:,} MiB: one message for {len(found):,} incidents, {still_open:,} still open"
+    )
+
+
 def measure(workload: Workload, rounds: int, url: str) -> dict[str, float]:
     seconds = defaultdict(list)
     with tempfile.TemporaryDirectory(prefix="cronledger-") as folder:
-        text = f'{workload.config()}\n[channels.ops]\ntype = "slack"\nurl = "{url}"\n'
-        config = Config(tomllib.loads(text), Path(folder, "cronledger.toml"))
+        config = configured(workload, folder, url)
         with open_store(config.storage) as store:
             monitor = Monitor(config)
 
@@ -108,6 +171,9 @@ def main() -> None:
     with HTTPServer(("127.0.0.1", 0), Slack) as slack:
         threading.Thread(target=slack.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{slack.server_port}/"
+        for name, is_dead in {"the jobs ran": False, "nothing ran": True}.items():
+            found = week_off(Workload(0, options.jobs, options.tenants), url, is_dead=is_dead)
+            print(f"a week off, {name + ':':14}{found}", flush=True)
         short, long = (
             measure(Workload(days, options.jobs, options.tenants), options.rounds, url)
             for days in (options.days, 10 * options.days)
