@@ -1,4 +1,4 @@
--- One row for each run id, its events in order and each counted once. Events without an id are gathered by tenant.
+-- One row for each run id, with its events in order. Events without an id are gathered by tenant.
 -- A run id with a start that names no tenant, in a job that has tenants, is *shared*: one run over many tenants.
 -- Most streams are one run as they stand. The others go through sql/views/cutting.
 SELECT
@@ -15,18 +15,16 @@ SELECT
     0 AS others_heard_at,
     events,
     run_id != '' AND NOT shared AND length(arrayCompact(events.tenant)) = 1
-        -- No other event shares a start's instant.
-        AND NOT arrayExists((kind, at, next) -> kind = 'started' AND at = next,
-            events.kind, events.at, arrayShiftLeft(events.at, 1)) AS is_one_run
+        -- No event shares its instant with a start, or with one that may be its duplicate.
+        AND NOT arrayExists((kind, next_kind, at, next_at) -> at = next_at AND (kind = 'started' OR kind = next_kind),
+            events.kind, arrayShiftLeft(events.kind, 1), events.at, arrayShiftLeft(events.at, 1)) AS is_one_run
 FROM
 (
     SELECT
         toString(job) AS job,
         run AS run_id,
         is_dispatch,
-        arrayCompact(
-            x -> (x.at, x.kind, x.attempt, x.stage, x.error_code, x.scheduled_for, x.tenant), arraySort(groupArray(e))
-        ) AS events,
+        arraySort(groupArray(e)) AS events,
         max(e.kind = 'started' AND tenant = '') AS has_bare_start,
         min(e.at) AS began_at,
         min(e.scheduled_for) AS scheduled_for
