@@ -5,17 +5,12 @@ WITH
     (
         SELECT *, line, (toUnixTimestamp64Micro(ingested_at), toUnixTimestamp64Micro(occurred_at)) AS times
         FROM events
-        WHERE (empty({jobs:Array(String)}) OR job IN {jobs:Array(String)})
-            AND (empty({tenants:Array(String)}) OR tenant IN {tenants:Array(String)})
-            AND (empty({runs:Array(String)}) OR run_id IN {runs:Array(String)})
-            AND (empty({events:Array(String)}) OR event IN {events:Array(String)})
+        WHERE (hour, job) IN (SELECT hour, job FROM event_hours WHERE first_stored_at <= {ingested_until:DateTime64(6, 'UTC')})
+            AND is_chosen(tenant, {tenants:Array(String)})
+            AND is_chosen(run_id, {runs:Array(String)})
+            AND is_chosen(event, {events:Array(String)})
             AND occurred_at BETWEEN {since:DateTime64(6, 'UTC')} AND {until:DateTime64(6, 'UTC')}
             AND ingested_at BETWEEN {ingested_since:DateTime64(6, 'UTC')} AND {ingested_until:DateTime64(6, 'UTC')}
-            AND (hour, job) IN (
-                SELECT hour, job FROM events
-                GROUP BY hour, job
-                HAVING max(ingested_at) >= {ingested_since:DateTime64(6, 'UTC')}
-                    AND hour BETWEEN toStartOfHour({since:DateTime64(6, 'UTC')}) AND {until:DateTime64(6, 'UTC')})
     ),
     {start:Tuple(Int64, Int64, UInt64)} AS start,
     -- Found first, from two narrow columns, so that only the page's own lines are read and hashed.

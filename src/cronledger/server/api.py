@@ -27,7 +27,7 @@ from cronledger.story.model import Story, Telling
 from cronledger.story.rows import Groups
 from cronledger.times import END_OF_TIME, EPOCH, from_micros, micros
 from cronledger.verdicts import Judge, sql_version
-from cronledger.verdicts.views import with_steps
+from cronledger.verdicts.views import view, with_steps
 
 Answer = Callable[[Store, Config, QueryParams], Row]
 
@@ -99,16 +99,20 @@ def events(store: Store, config: Config, query: QueryParams) -> Row:
     *start, seen = paging.place or (0, 0, 0, 0)
     spool.drain(store, config)
     through, is_complete = settled(store)
-    rows = store.rows(
-        read_sql("server/events"),
-        **_filters(question),
-        events=list(filter(None, query.getlist("event"))),
-        ingested_since=max(time_parameter(query, "ingested_since") or EPOCH, from_micros(start[0])),
-        ingested_until=min(time_parameter(query, "ingested_until") or END_OF_TIME, through),
-        start=tuple(start),
-        seen=seen,
-        limit=paging.limit + 1,
-    )
+    asked = _filters(question) | {
+        "events": list(filter(None, query.getlist("event"))),
+        "ingested_since": max(time_parameter(query, "ingested_since") or EPOCH, from_micros(start[0])),
+        "start": tuple(start),
+        "seen": seen,
+        "limit": paging.limit + 1,
+    }
+    end = min(time_parameter(query, "ingested_until") or END_OF_TIME, through)
+    store.keep("event_hours", view("server/event_hours"), **asked)
+    # A page usually fills long before the end of the store.
+    for reach in [*(time for time in store.column(read_sql("server/event_reaches")) if time < end), end]:
+        rows = store.rows(view("server/events"), ingested_until=reach, **asked)
+        if len(rows) > paging.limit:
+            break
     shown = rows[: paging.limit]
     # A log may hold the same line twice, so a place is a key and how many rows of that key have been sent.
     for row in shown:

@@ -14,6 +14,7 @@ from cronledger.verdicts.openings import find_first_slots
 from cronledger.verdicts.placing import place_runs
 from cronledger.verdicts.plan import JobPlan
 from cronledger.verdicts.question import EVERY_ROW, Filters, Window
+from cronledger.verdicts.sightings import take_sightings
 from cronledger.verdicts.steps import Steps
 from cronledger.verdicts.views import locate, view
 
@@ -82,8 +83,7 @@ class Judge:
 
     def _survey(self, only: list[str]) -> None:
         self.parameters["only_jobs"] = only
-        self._steps.declare("views/facts")
-        self._steps.add("sightings", locate("sightings"))
+        take_sightings(self._steps)
         self.gaps = Gaps(self._steps)
         history = policies.versions_in_force(self.store, self._config, self.known_at, only)
         #: Every job that is configured, stored or in the logs.

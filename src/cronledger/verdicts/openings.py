@@ -3,6 +3,7 @@
 from cronledger.verdicts.placing import WIDENING, place_runs
 from cronledger.verdicts.plan import JobPlan
 from cronledger.verdicts.question import Window
+from cronledger.verdicts.sightings import take_sightings
 from cronledger.verdicts.steps import Steps
 from cronledger.verdicts.views import locate
 
@@ -26,8 +27,7 @@ def find_first_slots(steps: Steps, plans: list[JobPlan]) -> None:
 def _look_earlier(steps: Steps, pending: list[JobPlan]) -> None:
     with steps.store.session() as session:
         aside, widening = Steps(session, steps.parameters), 1
-        aside.declare("views/facts")
-        aside.add("sightings", locate("sightings"))
+        take_sightings(aside)
         while pending:
             searches = [_search(plan, widening) for plan in pending]
             place_runs(aside, searches)

@@ -24,7 +24,7 @@ class Steps:
         return self.store.rows(sql, **self.parameters, **parameters)
 
     def add(self, table: str, sql: str, **parameters: object) -> None:
-        self.store.add(table, sql, **self.parameters, **parameters)
+        self.store.add(table, sql, **{**self.parameters, **parameters})
 
     def derive(self, table: str, sql: str, **parameters: object) -> None:
         """As `add`, for a query that reads only temporary tables."""
