@@ -1,7 +1,7 @@
 -- Of very many attempts, or very many events in one, the first few and the last ones are told.
 SELECT
     number, position, attempts_in_row, run_id, attempt, outcome, clock, last_at, heartbeats, last_heartbeat_at,
-    if(outcome = 'open', last_at, ended_at) AS until,
+    least(ended_at, last_at) AS until,
     watched_until > {at:Int64} AND outcome = 'open' AND NOT set_aside AS is_current,
     arrayFilter((_, i) -> i <= 20 OR i > length(marks) - 40, marks, arrayEnumerate(marks)) AS shown_marks,
     arrayFilter((_, i) -> i <= 20 OR i > length(marks) - 40, arrayShiftRight(marks.1, 1, clock), arrayEnumerate(marks)) AS previous_times,

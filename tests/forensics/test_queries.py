@@ -116,6 +116,19 @@ def test_errors_and_retries_are_counted_once_each(store, ask):
     ]
 
 
+def test_an_open_attempt_has_no_end(store, ask):
+    add_events(store, "02:00 run_started run_id=a", "02:01 heartbeat run_id=a")
+    assert picked(ask().sql("SELECT * FROM attempts"), "outcome", "ended_at", "seconds") == [
+        ("open", None, 60)
+    ]
+
+
+def test_unscheduled_runs_that_begin_together_keep_their_own_attempts(store, ask):
+    add_events(store, "02:00 run_started run_id=a", "02:00 run_started", "02:05 run_failed")
+    attempts = ask().sql("SELECT * FROM attempts ORDER BY run_id")
+    assert picked(attempts, "run_id", "outcome") == [("", "failed"), ("a", "open")]
+
+
 def test_runs_overlap_only_within_a_job_and_tenant(store, ask):
     steps = ["02:00 run_started run_id=a", "03:10 run_succeeded run_id=a", "03:00 run_started run_id=b"]
     add_events(store, *steps, "03:30 run_succeeded run_id=b", "03:30 run_started run_id=c")
