@@ -165,3 +165,20 @@ def test_a_run_is_found_by_its_id_however_old(store, history):
     everything = judged(store, history, now)
     judge_runs(Judge(store, history.config, now), Filters(runs=("b",)))
     assert rows_in(store) == [row for row in everything if "b" in row["run_ids"]]
+
+
+def test_a_question_about_one_job_or_run_gets_the_rows_that_a_wide_one_does(store, history):
+    """Narrow questions leave out steps, and other tenants' events."""
+    now = START + timedelta(days=DAYS + 2)
+    everything = judged(store, history, now)
+    with_ids = [row for row in everything if row["run_id"]]
+    of_tenants = [row for row in with_ids if all(event["tenant"] for event in history.events[row["job"]])]
+    for row in history.random.sample(with_ids, 4) + history.random.sample(of_tenants, 5):
+        filters = Filters(jobs=(row["job"],), runs=(row["run_id"],))
+        judge_runs(Judge(store, history.config, now, about=filters), filters)
+        assert rows_in(store) == [
+            other for other in everything if other["job"] == row["job"] and row["run_id"] in other["run_ids"]
+        ]
+    for job in history.random.sample(list(history.events), 6):
+        Judge(store, history.config, now, about=Filters(jobs=(job,))).judge_window(Window())
+        assert rows_in(store) == [row for row in everything if row["job"] == job]
