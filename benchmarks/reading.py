@@ -1,124 +1,100 @@
-"""Times verdicts, `status`, `timeline` and the dashboard beside their baselines.
+"""Times `status`, `timeline`, the monitor and the dashboard on a tiny store, a history and ten times as much.
 
 python benchmarks/reading.py --days 56    # 3 and 30 million lines; needs 9 GB of disk
 """
 
 import argparse
 import json
-import sqlite3
 import sys
 import tempfile
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
 import duckdb
-from serve import fetch, serving
-from ship import cost_of, ship, sqlite_insert
+from costs import CRONLEDGER, Cost, compare, cost_of, median_seconds
+from serving import fetch, peak_mib, serving
+from ship import ship
 from workload import Workload
 
-from cronledger.config import load_config
-from cronledger.store import open_store
-from cronledger.verdicts import Judge, Window
+from cronledger.times import iso
 
 SELECT_ONE = "import clickhouse_connect as c; c.get_client(interface='chdb', path='bare').query('SELECT 1')"
-
-
-def seconds(work: Callable[[], object], rounds: int = 5) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    return median(once() for _ in range(rounds))
-
-
-def show(label: str, ours: float, baseline: str, theirs: float) -> None:
-    print(f"{label:34}{ours:7.2f} s   {baseline:30}{theirs:7.2f} s   ratio {ours / theirs:.3g}", flush=True)
+ROUNDS = 7
+PAGES = {
+    "overview page": "/?",
+    "runs page": "/runs?",
+    "a job's page": "/runs?job={job}&",
+    "a run's page": "/run?run={runId}&",
+    "runs through serve": "/api/v1/runs?",
+    "timeline through serve": "/api/v1/timeline?run={runId}&",
+}
 
 
 class Stored:
-    """A workload, shipped into a store."""
+    """A workload, shipped into a store. Each round asks about another run, so that no cache answers."""
 
     def __init__(self, workload: Workload, folder: Path) -> None:
         self.workload, self.folder, self.log = workload, folder, workload.write(folder)
-        print(f"{f'ship, {workload.days} days':34}{ship(self.log, folder)}", flush=True)
-        self.at = f"{workload.end:%Y-%m-%dT%H:%M:%SZ}"
+        self.peaks = {"ship": ship(self.log, folder).peak_mib}
+        self.samples = []
         with self.log.open("rb") as lines:
-            lines.seek(self.log.stat().st_size // 2)
-            lines.readline()
-            self.run = json.loads(lines.readline())["runId"]
+            for place in range(1, ROUNDS + 1):
+                lines.seek(self.log.stat().st_size * place // (ROUNDS + 1))
+                lines.readline()
+                self.samples.append(json.loads(lines.readline()))
+
+    def command(self, *words: str, hours_before_end: int = 0) -> Cost:
+        at = self.workload.end - timedelta(hours=hours_before_end)
+        return cost_of([CRONLEDGER, *words, "--at", iso(at)], self.folder)
 
     def time_commands(self) -> dict[str, float]:
-        def command(*words: str) -> float:
-            line = [sys.executable, "-m", "cronledger", *words, "--at", self.at]
-            return seconds(lambda: cost_of(line, self.folder))
+        return {
+            "status": median(self.command("status").seconds for _ in self.samples),
+            "timeline": median(self.command("timeline", line["runId"]).seconds for line in self.samples),
+        }
 
-        return {"status": command("status"), "timeline": command("timeline", self.run)}
+    def time_monitor(self) -> dict[str, float]:
+        """After the first, each pass has an hour of new runs."""
+        passes = [self.command("monitor", hours_before_end=hours) for hours in range(ROUNDS + 3, 2, -1)]
+        self.peaks["monitor"] = max(cost.peak_mib for cost in passes)
+        return {"a quiet monitor pass": median(cost.seconds for cost in passes[1:])}
 
     def time_pages(self) -> dict[str, float]:
         config = f"{self.workload.config()}[storage]\npath = {json.dumps(str(self.folder / '.cronledger'))}\n"
-        pages = {"dashboard overview": "/?", "timeline through serve": f"/api/v1/timeline?run={self.run}&"}
-        with serving(self.folder / "serve", config, "--no-monitor") as url:
-            return {
-                name: seconds(lambda p=path: fetch(f"{url}{p}at={self.at}")) for name, path in pages.items()
-            }
-
-
-def classify_in_sql(stored: Stored) -> tuple[float, Counter[str]]:
-    config = load_config(stored.folder / "cronledger.toml")
-    with open_store(config.storage) as store:
-        took = seconds(lambda: Judge(store, config, stored.workload.end).judge_window(Window()), rounds=3)
-        return took, Counter(store.column("SELECT status FROM verdicts WHERE run_id != ''"))
-
-
-def classify_in_python(database: Path, now: datetime) -> Counter[str]:
-    """Only what this workload needs: no slots, misses, shared runs, id-less runs, flags or summaries."""
-    runs, statuses = defaultdict(list), Counter[str]()
-    query = "SELECT job, tenantId, runId, time, eventType, attempt FROM events WHERE eventType IS NOT NULL"
-    for job, tenant, run, at, event, attempt in sqlite3.connect(database).execute(query):
-        runs[job, tenant, run].append((datetime.fromisoformat(at), event, attempt))
-    for events in runs.values():
-        events.sort()
-        if any(event == "run_succeeded" for _, event, _ in events):
-            statuses["healthy"] += 1
-        elif len({attempt for _, event, attempt in events if event == "run_failed"}) >= 3:
-            statuses["failed"] += 1
-        else:
-            clock = max(at for at, event, _ in events if event == "run_started")
-            statuses["timed_out" if now > clock + timedelta(minutes=45) else "running"] += 1
-    return statuses
-
-
-def compare_verdicts(folder: Path, days: int) -> None:
-    stored = Stored(Workload(days), folder)
-    ours, statuses = classify_in_sql(stored)
-    sqlite_insert(stored.log, folder)
-    arguments = folder / "events.db", stored.workload.end
-    if (others := classify_in_python(*arguments)) != statuses:
-        sys.exit(f"The two disagree: {statuses} and {others}")
-    theirs = seconds(lambda: classify_in_python(*arguments), rounds=3)
-    show(f"verdicts for {statuses.total():,} runs", ours, "SQLite and Python", theirs)
+        with serving(self.folder / "serve", config, "--no-monitor") as server:
+            took = {}
+            for name, path in PAGES.items():
+                urls = [
+                    f"{server.url}{path.format(**line)}at={iso(self.workload.end - timedelta(seconds=round))}"
+                    for round, line in enumerate(self.samples)
+                ]
+                took[name] = median_seconds(fetch, urls)
+            self.peaks["serve"] = peak_mib(server.process.pid)
+        return took
 
 
 def compare_tiny(folder: Path) -> None:
     stored = Stored(Workload(3, jobs=5, tenants=3), folder)
-    engine = seconds(lambda: cost_of([sys.executable, "-c", SELECT_ONE], folder))
+    engine = median(cost_of([sys.executable, "-c", SELECT_ONE], folder).seconds for _ in range(ROUNDS))
     for name, took in stored.time_commands().items():
-        show(f"{name}, tiny store", took, "open the engine, SELECT 1", engine)
+        compare(f"{name}, tiny store", took, "open the engine, SELECT 1", engine)
 
 
 def compare_histories(folder: Path, days: int) -> None:
     short, long = Stored(Workload(days), folder / "short"), Stored(Workload(days * 10), folder / "long")
-    before, after = (stored.time_commands() | stored.time_pages() for stored in (short, long))
+    before, after = (
+        stored.time_monitor() | stored.time_commands() | stored.time_pages() for stored in (short, long)
+    )
     for name, took in after.items():
-        show(f"{name}, {days * 10} days", took, "a tenth of the history", before[name])
+        compare(f"{name}, {days * 10} days", took, "a tenth of the history", before[name])
+    for name, peak in long.peaks.items():
+        compare(f"peak of {name}, {days * 10} days", peak, "a tenth of the history", short.peaks[name], "MiB")
     query = "SELECT * FROM read_ndjson(?) WHERE runId = ? ORDER BY time"
-    scan = seconds(lambda: duckdb.execute(query, [str(long.log), long.run]).fetchall(), rounds=1)
-    show("timeline through serve", after["timeline through serve"], "DuckDB over the log file", scan)
+    scan = median_seconds(
+        lambda line: duckdb.execute(query, [str(long.log), line["runId"]]).fetchall(), long.samples[:3]
+    )
+    compare("timeline through serve", after["timeline through serve"], "DuckDB over the log file", scan)
 
 
 if __name__ == "__main__":
@@ -127,5 +103,4 @@ if __name__ == "__main__":
     history = parser.parse_args().days
     with tempfile.TemporaryDirectory() as scratch:
         compare_tiny(Path(scratch, "tiny"))
-        compare_verdicts(Path(scratch, "verdicts"), min(history, 30))
         compare_histories(Path(scratch), history)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-START = datetime(2026, 1, 1, tzinfo=UTC)
+START = datetime(2025, 1, 1, tzinfo=UTC)
 STAGES = ("extract", "normalize", "index")
 ERRORS = (
     ("ECONNRESET", "read ECONNRESET"),
