@@ -5,13 +5,13 @@ python benchmarks/shapes.py
 
 import argparse
 import json
-import sys
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from ship import cost_of, ship
+from costs import CRONLEDGER, cost_of
+from ship import ship
 from workload import START
 
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=length) for length in (1, 60, 3600, 86_400))
@@ -78,7 +78,7 @@ def measure(name: str, folder: Path) -> None:
         ["report", "-o", "report.html"],
         ["monitor"],
     ):
-        cost, _ = cost_of([sys.executable, "-m", "cronledger", *command, "--at", end.isoformat()], folder)
+        cost = cost_of([CRONLEDGER, *command, "--at", end.isoformat()], folder)
         print(f"  {command[0]:10}{cost}", flush=True)
 
 
