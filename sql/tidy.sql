@@ -13,7 +13,7 @@ WITH partitions AS
 SELECT arrayJoin(arrayConcat(
     -- This does the one cheapest merge. With a partition or FINAL, it would rewrite the large parts too.
     if(max(crowded), [format('OPTIMIZE TABLE {}', name)], []),
-    -- No partition has this id, so no row is dropped. But any DROP deletes the folders of merged parts.
+    -- See SWEEP in store/guard.py.
     [format('SYSTEM WAIT LOADING PARTS {}', name), format('ALTER TABLE {} DROP PARTITION ID \'none\'', name)]
 ))
 FROM partitions

@@ -19,11 +19,14 @@ from cronledger.errors import StorageError
 #: Until a broken merge is noticed, reading its part fails.
 LOOK_SECONDS = 0.2
 SWEEP_SECONDS = 5
+#: A sweep cancels merges, so it waits for a gap between them. After this long, it cancels one that is young.
+OVERDUE_SECONDS, YOUNG_SECONDS = 30, 1
 #: How long merges rest after a failure.
 REST_SECONDS = 20
 #: No partition has this id, so no row is dropped. But any DROP deletes the replaced parts that nothing reads.
 SWEEP = "ALTER TABLE {} DROP PARTITION ID 'none'"
 _SWEEPS = re.compile(SWEEP.format("(.+)"))
+_STARTS = re.compile("SYSTEM START MERGES")
 _WRITES = re.compile(r"(?:\s|--.*\n)*(INSERT|ALTER|DELETE|OPTIMIZE)\b", re.IGNORECASE)
 _FAILURES = "SELECT sum(value) FROM system.events WHERE event = 'WriteBufferFromFileDescriptorWriteFailed'"
 _TABLES = """
@@ -31,7 +34,7 @@ SELECT format('`{}`.`{}`', database, name) FROM system.tables WHERE engine LIKE 
 UNION ALL SELECT format('`{}`.`{}`', database, table) FROM system.detached_tables WHERE NOT is_permanently
 """
 _LITTERED = "SELECT DISTINCT format('`{}`.`{}`', database, table) FROM system.parts WHERE NOT active"
-_MERGING = "SELECT format('`{}`.`{}`', database, table) FROM system.merges"
+_MERGING = "SELECT concat('`', database, '`.`', table, '`') FROM system.merges WHERE elapsed >= {age}"
 
 
 class Guard:
@@ -51,7 +54,8 @@ class Guard:
     def confirming(self, sql: str) -> Iterator[None]:
         """Raises StorageError if the statement writes, and any write has failed meanwhile."""
         before, sweep = self._mended, _SWEEPS.match(sql)
-        with self._between_merges(sweep[1]) if sweep else nullcontext():
+        turn = self._lock if _STARTS.match(sql) else nullcontext()  # Not in the middle of a sweep.
+        with turn, self._between_merges(sweep[1]) if sweep else nullcontext():
             yield
         if _WRITES.match(sql) and self.mend() != before:
             raise self._failure("Is its disk full, or over a quota?")
@@ -76,7 +80,7 @@ class Guard:
         with self._lock:
             try:
                 self._ask(f"SYSTEM STOP MERGES {table}")
-                while table in self._ask(_MERGING).splitlines():
+                while self._is_merging(table):
                     time.sleep(0.01)
                 self.mend()
                 yield
@@ -92,16 +96,22 @@ class Guard:
                 if (now := time.monotonic()) > self._merges_resume:
                     self._ask("SYSTEM START MERGES")
                     self._merges_resume = inf
-                if now > next_sweep:
+                if now > next_sweep and self._sweep(is_overdue=now > next_sweep + OVERDUE_SECONDS):
                     next_sweep = now + SWEEP_SECONDS
-                    self._sweep()
 
-    def _sweep(self) -> None:
+    def _sweep(self, *, is_overdue: bool) -> bool:
+        """False if a table has to wait."""
+        is_done = True
         for table in self._ask(_LITTERED).splitlines():
-            # A sweep would cancel a merge, and a long one might never end.
-            if table not in self._ask(_MERGING).splitlines():
+            if self._is_merging(table, YOUNG_SECONDS if is_overdue else 0):
+                is_done = False
+            else:
                 with self._between_merges(table):
                     self._ask(SWEEP.format(table))
+        return is_done
+
+    def _is_merging(self, table: str, for_seconds: float = 0) -> bool:
+        return table in self._ask(_MERGING.format(age=for_seconds)).splitlines()
 
     def _ask(self, sql: str) -> str:
         try:
