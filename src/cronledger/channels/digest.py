@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from shlex import join
 from typing import Any
 
-from cronledger.channels.notice import Alert, Notice
+from cronledger.channels.notice import Alert, Notice, subject_name
 from cronledger.text import plural
 from cronledger.times import iso
 
@@ -85,7 +85,7 @@ def title(notice: Notice, found: list[Group]) -> str:
     for is_trouble, words in ((True, "in trouble"), (False, "recovered")):
         alerts = [alert for alert in notice.alerts if alert.is_trouble == is_trouble]
         jobs = {alert.job for alert in alerts if alert.job}
-        names = sorted({_name(alert.subject) for alert in alerts if not alert.job})
+        names = sorted({subject_name(alert.subject) for alert in alerts if not alert.job})
         names += [plural(len(jobs), "job")] if jobs else []
         count = len({alert.incident for alert in alerts})
         if names:
@@ -100,10 +100,6 @@ def _rank(alert: Alert, row: dict[str, Any]) -> tuple[bool, bool, int]:
     status = row["status"]
     severity = _WORST_FIRST.index(status) if status in _WORST_FIRST else len(_WORST_FIRST)
     return not alert.is_trouble, alert.state != "open", severity
-
-
-def _name(subject: str) -> str:
-    return subject.replace(":", " ", 1)
 
 
 def _group(members: list[tuple[Alert, dict[str, Any]]], dashboard_url: str | None) -> Group:
@@ -126,7 +122,7 @@ def _group(members: list[tuple[Alert, dict[str, Any]]], dashboard_url: str | Non
 def _headline(members: list[tuple[Alert, dict[str, Any]]]) -> str:
     first = members[0][0]
     counts = Counter(_outcome(alert, row) for alert, row in members)
-    name = first.job or _name(first.subject)
+    name = first.job or subject_name(first.subject)
     if len(members) == 1:
         text = f"{name}{f' ({first.tenant})' if first.tenant else ''} {next(iter(counts))}"
     else:

@@ -72,6 +72,10 @@ class Message(NamedTuple):
     send: Callable[[], None]
 
 
+def subject_name(subject: str) -> str:
+    return subject.replace(":", " ", 1)
+
+
 def message_key(alert_keys: Iterable[str]) -> str:
     """An alert is in one message only, so the least of their keys names it."""
     return sha256(min(alert_keys).encode()).hexdigest()[:32]

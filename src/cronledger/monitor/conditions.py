@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from cronledger.channels.notice import subject_name
 from cronledger.config import Job
 from cronledger.monitor.backlog import Backlog
 from cronledger.monitor.health import describe_backlog
@@ -66,7 +67,7 @@ def follow(
         if incident.subject.startswith(kind) and key not in conditions:
             if incident.streak:
                 incident.recover(usual, now)
-                name = incident.subject.replace(":", " ", 1)
+                name = subject_name(incident.subject)
                 incident.recovery = Condition(
                     key, now, "healthy", f"{name} is no longer in trouble", usual
                 ).evidence

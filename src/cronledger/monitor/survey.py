@@ -1,24 +1,22 @@
-"""Judges what may have changed since the last pass, and gathers what that means for incidents."""
+"""Judges what may have changed since the last pass."""
 
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import cache
-from typing import Any
 
 from cronledger.config import Config
 from cronledger.monitor import windows
 from cronledger.monitor.finding import Finding
+from cronledger.monitor.gathering import gather
 from cronledger.monitor.progress import Cursor, Progress
 from cronledger.monitor.queries import monitor_sql, reading
 from cronledger.monitor.slices import slices
 from cronledger.schedule import DAY
-from cronledger.sqlfiles import read_sql, statements
+from cronledger.sqlfiles import statements
 from cronledger.store import Store
 from cronledger.times import END_OF_TIME, MICROSECOND, from_micros, micros
 from cronledger.verdicts import Judge, Window
-from cronledger.verdicts.views import with_steps
 
 _NOTE_SUCCESSES = """
 INSERT INTO successes
@@ -38,8 +36,6 @@ class Survey:
         self.judged: dict[str, list[Window]] = defaultdict(list)
         self.rows_judged = 0
         self._touched: dict[str, Window] = {}
-        # Tenants and jobs have the same slots, and a long gap has millions of bad rows.
-        self._slot = cache(from_micros)
 
     @property
     def progress(self) -> Progress:
@@ -169,34 +165,6 @@ class Survey:
                 known = self._touched.get(job, Window(since, until))
                 self._touched[job] = Window(min(since, known.since), max(until, known.until))
         if self.findings or not live_jobs.isdisjoint(part) or any(row["has_trouble"] for row in outline):
-            self._gather()
-
-    def _gather(self) -> None:
-        store = self._store
-        store.keep("news", reading(monitor_sql("news"), "marks", "heads"))
-        store.execute("INSERT INTO troubled SELECT DISTINCT job, tenant FROM news WHERE is_trouble")
-        found = {}
-        for row in store.rows(reading(monitor_sql("findings"), "marks")):
-            pair, watermark = (row.pop("job"), row.pop("tenant")), self._slot(row.pop("watermark"))
-            slots: dict[str, Any] = {grade: list(map(self._slot, given)) for grade, given in row.items()}
-            found[pair] = Finding(**slots, watermark=watermark)
-        if any(finding.bad or finding.lapsed for finding in found.values()):
-            for pair, row in self._newest("is_trouble"):
-                found[pair].evidence = max(found[pair].bad + found[pair].lapsed), row
-        if any(finding.healthy for finding in found.values()):
-            for pair, row in self._newest("NOT is_trouble AND status = 'healthy'"):
-                found[pair].recovery = max(found[pair].healthy), row
-        for pair, finding in found.items():
-            if (known := self.findings.setdefault(pair, finding)) is not finding:
-                known.merge(finding)
-
-    def _newest(self, condition: str) -> Iterator[tuple[tuple[str, str], str]]:
-        """Each job's and tenant's newest such row, as the JSON that `runs` would print."""
-        steps = {
-            "newest": f"SELECT * FROM news WHERE {condition}"
-            " ORDER BY slot DESC, own_row DESC LIMIT 1 BY job, tenant",
-            "exported": read_sql("views/exported"),
-        }
-        query = "SELECT job, tenant, formatRowNoNewline('JSONEachRow', *) AS json FROM exported"
-        for row in self._store.rows(with_steps(steps, query), table="newest"):
-            yield (row["job"], row["tenant"] or ""), row["json"]
+            for pair, finding in gather(store).items():
+                if (earlier := self.findings.setdefault(pair, finding)) is not finding:
+                    earlier.merge(finding)
