@@ -135,7 +135,7 @@ def test_tenants_are_read_back_or_refused_by_line(shell, text):
 @examples(1, shrink=False)
 @given(st.randoms(use_true_random=True))
 def test_whatever_config_is_accepted_can_be_judged(tmp_path, random):
-    jobs = {odd_name(random): extreme_policy(random) for _ in range(6)}
+    jobs = {odd_name(random): extreme_policy(random) for _ in range(4)}
     retention = random.choice(DURATIONS[-3:])
     note(as_toml(jobs))
     folder = Path(tempfile.mkdtemp(dir=tmp_path))

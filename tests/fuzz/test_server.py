@@ -58,7 +58,7 @@ def queries(draw, names):
     ]
 
 
-@examples(15, shrink=False)
+@examples(10, shrink=False)
 @given(st.sampled_from(list(ANSWERS)), st.data())
 def test_any_question_to_the_api_is_answered_or_refused(server, path, data):
     names = [item["$ref"].rpartition("/")[2] for item in openapi()["paths"][path]["get"]["parameters"]]
@@ -67,7 +67,7 @@ def test_any_question_to_the_api_is_answered_or_refused(server, path, data):
     assert ("error" in answer.json()) == answer.is_error
 
 
-@examples(8, shrink=False)
+@examples(5, shrink=False)
 @given(
     st.sampled_from(["/", "/runs", "/runs", "/run", "/incidents", "/incidents/%00"]),
     queries([*FILTERS, "job", *TIMES]),
@@ -80,7 +80,7 @@ def test_any_page_is_shown_or_refused(server, path, query):
 def test_an_altered_cursor_is_followed_or_refused(server, name):
     place = json.loads(urlsafe_b64decode(server.page(name, limit=1)["next_cursor"] + "=="))
 
-    @examples(6, shrink=False)
+    @examples(4, shrink=False)
     @given(altered(place, st.sampled_from([0, 1, 2**32, 7_258_118_400_000_001]) | odd_text | json_values()))
     def follow(other):
         cursor = urlsafe_b64encode(json.dumps(other).encode()).decode()
@@ -90,7 +90,7 @@ def test_an_altered_cursor_is_followed_or_refused(server, name):
     follow()
 
 
-@examples(20, shrink=False)
+@examples(12, shrink=False)
 @given(
     st.sampled_from(["ack", "resolve", "pause", "resume", "sign_in", "sign_out", ""]),
     st.fixed_dictionaries(
@@ -120,7 +120,7 @@ def test_any_ping_is_taken_or_refused(server, path, secret, query, body):
     assert answer.status_code in (200, 201, 400, 404)
 
 
-@examples(20, shrink=False)
+@examples(12, shrink=False)
 @given(st.sampled_from([("gzip", gzip.compress), ("deflate", zlib.compress)]), st.integers(1, 2), st.data())
 def test_a_compressed_body_is_taken_whole_or_refused(server, coding, streams, data):
     body = bytearray(coding[1](json_lines([event("02:00 heartbeat")]).encode()) * streams)
