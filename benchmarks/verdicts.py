@@ -4,7 +4,6 @@ python benchmarks/verdicts.py
 """
 
 import argparse
-import re
 import sqlite3
 import sys
 import tempfile
@@ -55,7 +54,7 @@ def classify_in_python(database: Path, now: datetime) -> Counter[str]:
 
 
 def profile(title: str, store: Store, work: Callable[[], object]) -> None:
-    """Prints the seconds spent on each temporary table, and how many the engine says that it spent planning."""
+    """Prints the slowest temporary tables, and how long the engine says that it spent planning."""
     spent: Counter[str] = Counter()
     add = Store.add
 
