@@ -15,7 +15,7 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed
 	.venv/bin/pip install --quiet --editable '.[bench]'
-	for name in ship reading monitor serve wrapper shapes; do .venv/bin/python benchmarks/$$name.py || exit; done
+	for name in ship verdicts reading monitor serve wrapper shapes week; do .venv/bin/python benchmarks/$$name.py || exit; done
 
 .venv/bin/python:
 	$(PYTHON) -m venv .venv
