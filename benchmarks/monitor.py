@@ -9,7 +9,6 @@ python benchmarks/monitor.py [--days 10] [--jobs 100] [--tenants 100] [--rounds 
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import threading
@@ -23,7 +22,7 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from serving import CRONLEDGER
+from costs import CRONLEDGER, cost_of
 from workload import START, Workload
 
 from cronledger import ingest
@@ -55,11 +54,6 @@ FROM numbers({count:UInt64})
 """
 
 
-PRINTING_PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)
-"""
 # The incidents that a week's verdicts call for, by whether their newest bad row has recovered.
 DUE = """
 SELECT
@@ -111,10 +105,8 @@ def week_off(workload: Workload, url: str, *, is_dead: bool) -> str:
             Monitor(config).run_once(lambda: nullcontext(store), stopped)
             for lines in () if is_dead else islice(replace(workload, days=8).lines(), 1, None):
                 ingest.load(store, config.ingest, "".join(lines).encode(), "app.log")
-        Slack.messages, began = 0, time.perf_counter()
-        # By way of a small process: a child's peak memory starts at its parent's.
-        command = [sys.executable, "-c", PRINTING_PEAK, CRONLEDGER, "monitor", "--at", iso(back)]
-        peak, seconds = int(subprocess.check_output(command, cwd=folder)), time.perf_counter() - began
+        Slack.messages = 0
+        cost = cost_of([CRONLEDGER, "monitor", "--at", iso(back)], Path(folder))
         with open_store(config.storage) as store:
             Judge(store, config, back).judge_window(Window(stopped))
             due, found = store.rows(DUE), history.incidents(store, closed_too=True)
@@ -126,9 +118,7 @@ def week_off(workload: Workload, url: str, *, is_dead: bool) -> str:
             f" {len(found):,}, with {alerts:,} alerts in {Slack.messages:,}."
         )
     still_open = sum(row["state"] == "open" for row in found)
-    return (
-        f"{seconds:5.1f} s, {peak:,} MiB: one message for {len(found):,} incidents, {still_open:,} still open"
-    )
+    return f"{cost}: one message for {len(found):,} incidents, {still_open:,} still open"
 
 
 def measure(workload: Workload, rounds: int, url: str) -> dict[str, float]:

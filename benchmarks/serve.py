@@ -12,24 +12,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
-from urllib.request import Request, urlopen
 from uuid import uuid4
 
+from costs import CRONLEDGER, cost_of
+from serving import fetch, peak_mib, serving
 from workload import Workload
 
 from cronledger import times
 from cronledger.config import Storage
 from cronledger.store import open_store
 
-CRONLEDGER = str(Path(sys.executable).with_name("cronledger"))
-TOKEN = "benchmark-token"
 JOBS, CONNECTIONS = 100, 32
-BATCH_BYTES, SENDERS = 4_000_000, 8
-SERVER = f'[server]\nadmin_token = "{TOKEN}"\nping_key = "key"\n'
+BATCH_MEGABYTES, SENDERS = (4, 10), 8
 # Each ping is a run of its own, so none is taken for a retry.
 SCRIPT = """
 local count = 0
@@ -39,29 +35,6 @@ request = function()
   return wrk.format("GET", string.format(path, count % JOBS, os.time(), count))
 end
 """.replace("JOBS", str(JOBS))
-
-
-@contextmanager
-def serving(folder: Path, config: str = "", *arguments: str) -> Iterator[str]:
-    folder.mkdir()
-    (folder / "cronledger.toml").write_text(config + SERVER)
-    with (log := folder / "serve.log").open("w") as file:
-        command = [CRONLEDGER, "serve", "--port", "0", *arguments]
-        process = subprocess.Popen(command, cwd=folder, stdout=file, stderr=file)
-    try:
-        while not (found := re.search(r"Listening on (\S+)\n", log.read_text())):
-            if process.poll() is not None:
-                sys.exit(log.read_text())
-            time.sleep(0.05)
-        yield found[1]
-    finally:
-        process.terminate()
-        process.wait()
-
-
-def fetch(url: str, body: bytes | None = None) -> bytes:
-    with urlopen(Request(url, body, {"Authorization": f"Bearer {TOKEN}"}), timeout=300) as answer:
-        return answer.read()
 
 
 def took(url: str) -> float:
@@ -95,7 +68,7 @@ def pings(scratch: Path, seconds: int) -> None:
     plain = single_inserts(scratch / "plain", min(seconds, 5))
     (script := scratch / "pings.lua").write_text(SCRIPT)
     jobs = "".join(f'[jobs.job-{number}]\nschedule = "0 * * * *"\n' for number in range(JOBS))
-    with serving(scratch / "pings", jobs) as url, ThreadPoolExecutor(1) as background:
+    with serving(scratch / "pings", jobs) as (url, _, _), ThreadPoolExecutor(1) as background:
         sent, rate, slowest = wrk(url, script, seconds)
         quiet = statistics.median(took(url) for _ in range(3))
         load, busy = background.submit(wrk, url, script, seconds), []
@@ -118,19 +91,28 @@ def pings(scratch: Path, seconds: int) -> None:
 def batches(scratch: Path, days: int) -> None:
     log = Workload(days).write(scratch / "ship")
     with log.open("rb") as file:
-        bodies = list(iter(lambda: b"".join(file.readlines(BATCH_BYTES)), b""))
-    lines = sum(body.count(b"\n") for body in bodies)
-    began = time.perf_counter()
-    subprocess.run([CRONLEDGER, "ship", log], cwd=log.parent, check=True, capture_output=True)
-    shipped = lines / (time.perf_counter() - began)
-    with serving(scratch / "batches") as url, ThreadPoolExecutor(SENDERS) as senders:
-        began = time.perf_counter()
-        answers = list(senders.map(lambda body: json.loads(fetch(f"{url}/api/v1/events", body)), bodies))
-        served = lines / (time.perf_counter() - began)
-    if (stored := sum(answer["stored"] for answer in answers)) != lines:
-        sys.exit(f"{lines:,} lines were sent, but {stored:,} are stored.")
+        lines = sum(1 for _ in file)
+    shipped = lines / cost_of([CRONLEDGER, "ship", log], log.parent).seconds
     print(f"ship, {lines:9,} lines         {shipped:9,.0f} a second")
-    print(f"4 MB batches, {SENDERS} senders       {served:9,.0f} a second  {served / shipped:.2f}x")
+    for megabytes in BATCH_MEGABYTES:
+        stored, seconds, peak = send_in_batches(log, megabytes, scratch / f"batches-{megabytes}")
+        if stored != lines:
+            sys.exit(f"{lines:,} lines were sent, but {stored:,} are stored.")
+        print(
+            f"{megabytes:2} MB batches, {SENDERS} senders      {lines / seconds:9,.0f} a second"
+            f"  {lines / seconds / shipped:.2f}x, at most {peak:,} MiB"
+        )
+
+
+def send_in_batches(log: Path, megabytes: int, folder: Path) -> tuple[int, float, int]:
+    """The lines stored, the seconds that it took, and the server's peak memory."""
+    with log.open("rb") as file:
+        bodies = list(iter(lambda: b"".join(file.readlines(megabytes * 10**6)), b""))
+    with serving(folder) as server, ThreadPoolExecutor(SENDERS) as senders:
+        began = time.perf_counter()
+        answers = senders.map(lambda body: json.loads(fetch(f"{server.url}/api/v1/events", body)), bodies)
+        stored = sum(answer["stored"] for answer in answers)
+        return stored, time.perf_counter() - began, peak_mib(server.process.pid)
 
 
 if __name__ == "__main__":

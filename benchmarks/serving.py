@@ -11,8 +11,8 @@ from typing import NamedTuple
 from urllib.request import Request, urlopen
 
 import psutil
+from costs import CRONLEDGER
 
-CRONLEDGER = str(Path(sys.executable).with_name("cronledger"))
 TOKEN = "benchmark-token"
 SERVER = f'[server]\nadmin_token = "{TOKEN}"\nping_key = "key"\n'
 
