@@ -68,6 +68,11 @@ class Faults:
 
         known = announced()
         self.fleet.until(lambda: keep_up() or announced() > known)
+        # Further failures are what might be told as a second outage.
+        said = len(self.fleet.said)
+        self.fleet.until(
+            lambda: keep_up() or sum("pass failed" in line for line in self.fleet.said[said:]) > 2
+        )
 
     def fill(self, is_full):
         if not self.on_small_disk:
