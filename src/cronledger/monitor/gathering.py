@@ -15,7 +15,7 @@ from cronledger.verdicts.views import with_steps
 def gather(store: Store) -> dict[tuple[str, str], Finding]:
     """By job and tenant, from the session's `grades`."""
     store.keep("news", reading(monitor_sql("news"), "marks", "heads"))
-    store.execute("INSERT INTO troubled SELECT DISTINCT job, tenant FROM news WHERE is_trouble")
+    store.add("troubled", "SELECT DISTINCT job, tenant FROM news WHERE is_trouble")
     # Tenants and jobs have the same slots, and a long gap has millions of bad rows.
     found, as_slot = {}, cache(from_micros)
     for row in store.rows(reading(monitor_sql("findings"), "marks")):

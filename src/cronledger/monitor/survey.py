@@ -1,6 +1,5 @@
 """Judges what may have changed since the last pass."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -18,10 +17,7 @@ from cronledger.store import Store
 from cronledger.times import END_OF_TIME, MICROSECOND, from_micros, micros
 from cronledger.verdicts import Judge, Window
 
-_NOTE_SUCCESSES = """
-INSERT INTO successes
-SELECT job, tenant, max(slot) FROM verdicts WHERE status = 'healthy' GROUP BY job, tenant
-"""
+_SUCCESSES = "SELECT job, tenant, max(slot) FROM verdicts WHERE status = 'healthy' GROUP BY job, tenant"
 
 
 class Survey:
@@ -141,14 +137,14 @@ class Survey:
             }
             for job, facts in self._jobs.items()
         ]
-        self._store.insert_formatted("watched_jobs", json.dumps(rows).encode(), "JSONEachRow")
+        self._store.fill("watched_jobs", rows)
 
     def _judge(self, part: dict[str, Window], live_jobs: set[str]) -> None:
         store = self._store
         self.judge.judge(part)
         for job, window in part.items():
             self.judged[job].append(window)
-        store.execute(_NOTE_SUCCESSES)
+        store.add("successes", _SUCCESSES)
         store.keep("grades", monitor_sql("graded"))
         outline = store.rows(monitor_sql("outline"))
         for row in outline:
