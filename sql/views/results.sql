@@ -15,9 +15,9 @@ CREATE OR REPLACE TEMPORARY TABLE slots
 
 CREATE OR REPLACE TEMPORARY TABLE streams
 (
-    job String, tenant String, run_id String, ordinal UInt32, is_dispatch Bool, is_stand_in UInt8, shared UInt8,
-    began_at Int64, own_began_at Int64, scheduled_for Nullable(Int64), others_heard_at Int64, events Array($event),
-    is_one_run UInt8
+    job String, tenant String, run_id String, ordinal UInt32, nth_at_once UInt32, is_dispatch Bool, is_stand_in UInt8,
+    shared UInt8, began_at Int64, own_began_at Int64, scheduled_for Nullable(Int64), others_heard_at Int64,
+    events Array($event), is_one_run UInt8
 ) ENGINE = Memory;
 
 CREATE OR REPLACE TEMPORARY TABLE runs

@@ -6,9 +6,9 @@ import pytest
 
 from cronledger import times
 from cronledger.config import Config
-from cronledger.monitor import health, history, slices
+from cronledger.monitor import health, history
 from cronledger.monitor.progress import Progress
-from cronledger.verdicts import Judge, Window
+from cronledger.verdicts import Judge, Window, slices
 
 from support import at, event
 from support.alerts import ran

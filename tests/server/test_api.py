@@ -6,9 +6,10 @@ import jsonschema
 import openapi_spec_validator
 from prometheus_client.parser import text_string_to_metric_families
 
-from cronledger.server import metrics, paging
+from cronledger.server import api, metrics, paging
 from cronledger.server.api import openapi
 from cronledger.server.dashboard import PAGES
+from cronledger.verdicts import calendars, slices
 
 from support import eventually
 from support.serving import ADMIN, KEY, READ, bearer, line
@@ -126,6 +127,22 @@ def test_run_pages_show_one_moment_while_late_events_move_rows(serve):
     moving = line("run_started", ago=500, run_id="4") + line("run_started", ago=400, run_id="new")
     assert every_row(server, "runs", lambda: server.send_lines(moving), limit=2, since="1h") == before
     assert [row["run_id"] for row in server.rows("runs")] == ["4", "new", "0", "1", "2", "3"]
+
+
+def test_a_long_window_is_judged_in_parts(serve, monkeypatch):
+    server = serve('[jobs.hourly]\nschedule = "@hourly"\nsince = 2026-01-01T00:00:00Z')
+    asked = {"since": "2025-01-01", "at": "2026-01-03T23:30"}
+    whole = server.rows("runs", **asked)
+    assert len(whole) == 72
+    monkeypatch.setattr(slices, "SLICE_ROWS", 18)
+    monkeypatch.setattr(calendars, "MOST_ROWS", 70)
+    assert every_row(server, "runs", limit=30, **asked) == whole
+    monkeypatch.setattr(api, "MOST_PERIODS", 1)
+    short = server.page("runs", **asked)
+    assert (short["runs"], short["has_more"]) == (whole[:18], True)
+    assert every_row(server, "runs", **asked) == whole
+    page = server.get("/runs", params=asked, headers=bearer(READ)).text
+    assert "slots before 2026-01-01 17:52" in page
 
 
 def test_a_timeline_keeps_event_and_ingestion_times_apart(serve):

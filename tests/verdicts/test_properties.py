@@ -90,8 +90,7 @@ def history(request, store):
 
 
 def rows_in(store, table="verdicts"):
-    # `own_row` tells unscheduled runs apart within one answer only.
-    return sorted(store.rows(f"SELECT * EXCEPT own_row FROM {table}"), key=repr)
+    return sorted(store.rows(f"SELECT * FROM {table}"), key=repr)
 
 
 def judged(store, history, now, window=Window(), known_at=None):  # noqa: B008

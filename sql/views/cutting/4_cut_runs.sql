@@ -13,7 +13,7 @@ WITH
     arraySplit((e, previous) -> run_id = '' AND (e.kind <= 'started' OR previous >= 'failed'),
         ordered, arrayShiftRight(ordered.kind, 1)) AS pieces
 SELECT
-    job, tenant, run_id, ordinal, is_dispatch, is_stand_in, shared,
+    job, tenant, run_id, ordinal, nth_at_once, is_dispatch, is_stand_in, shared,
     if(shared, instants.began_at, piece[1].at) AS began_at,
     arrayFirst(e -> e.tenant = tenant, piece).at AS own_began_at,
     if(shared, instants.scheduled_for, arrayReduce('min', piece.scheduled_for)) AS scheduled_for,
@@ -21,4 +21,8 @@ SELECT
     piece AS events,
     true AS is_one_run
 FROM instants
-ARRAY JOIN pieces AS piece, arrayEnumerate(pieces) AS ordinal
+ARRAY JOIN
+    pieces AS piece,
+    arrayEnumerate(pieces) AS ordinal,
+    -- Tells runs that begin together apart. Unlike `ordinal`, it is the same however much is read.
+    arrayEnumerateUniq(arrayMap(times -> times[1], pieces.at)) AS nth_at_once

@@ -2,7 +2,7 @@
 -- under an interval schedule: there each tenant's part is placed by itself, on its clock's slots.
 SELECT
     whole.job AS job, run_id, tenant, whole.track AS track, is_dispatch, is_stand_in, shared, ordinal, events,
-    others_heard_at,
+    nth_at_once, others_heard_at,
     ifNull(whole.scheduled_for, -1) AS scheduled_for,
     clock != '' AS on_interval,
     multiIf(on_interval, cityHash64(job, if(clock = 'tenant', tenant, '')), shared, job_calendar, rules.calendar) AS calendar,

@@ -5,7 +5,8 @@ WITH
     NOT on_interval AND (clocked_runs.calendar, scheduled_for) IN (SELECT calendar, slot FROM slots) AS names_a_slot,
     placed_by <= latest.closes_at AS in_time
 SELECT
-    job, run_id, tenant, track, is_dispatch, is_stand_in, shared, ordinal, events, placed_by, others_heard_at,
+    job, run_id, tenant, track, is_dispatch, is_stand_in, shared, ordinal, nth_at_once, events, placed_by,
+    others_heard_at,
     NOT (names_a_slot OR in_time OR on_interval) AS unscheduled,
     multiIf(names_a_slot, scheduled_for, in_time, latest.slot, placed_by) AS slot,
     arrayMap(kind -> kind = 'started', events.kind) AS is_start,

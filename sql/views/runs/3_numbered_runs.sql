@@ -9,7 +9,7 @@ WITH
     stages[-1] AS final_stage
 SELECT
     placed_runs.job AS job, run_id, tenant, is_dispatch, is_stand_in, shared, ordinal, events, placed_by,
-    others_heard_at, unscheduled, slot, stages, timeout, is_failure, first_success_at,
+    nth_at_once, others_heard_at, unscheduled, slot, stages, timeout, is_failure, first_success_at,
     slot BETWEEN window_since AND window_until AS in_window,
     has(is_start, 1) AS has_start,
     arrayMap((given, start, failures) -> ifNull(given, if(has_start, start, toInt32(failures + 1))),

@@ -6,7 +6,7 @@ WITH
     arrayFilter((_, at, kind) -> kind = 'stage' AND at = last_stage_at, told.3, told_times, told_kinds) AS last_stages
 SELECT
     job, tenant, slot,
-    multiIf(NOT unscheduled, '', run_id != '', concat('id:', run_id), concat('#', ordinal)) AS own_row,
+    multiIf(NOT unscheduled, '', run_id != '', concat('id:', run_id), concat('#', nth_at_once)) AS own_row,
     in_window, unscheduled, is_dispatch, is_stand_in, shared, run_id, ordinal, timeout, placed_by,
     events.at AS times,
     times[1] AS began_at,

@@ -6,6 +6,7 @@ SELECT
     events[1].tenant AS tenant,
     run_id,
     1 AS ordinal,
+    1 AS nth_at_once,
     is_dispatch,
     0 AS is_stand_in,
     has_bare_start AND run_id != '' AND job IN (SELECT job FROM scope WHERE has_tenants) AS shared,

@@ -10,12 +10,12 @@ from cronledger.monitor.finding import Finding
 from cronledger.monitor.gathering import gather
 from cronledger.monitor.progress import Cursor, Progress
 from cronledger.monitor.queries import monitor_sql, reading
-from cronledger.monitor.slices import slices
 from cronledger.schedule import DAY
 from cronledger.sqlfiles import statements
 from cronledger.store import Store
 from cronledger.times import END_OF_TIME, MICROSECOND, from_micros, micros
 from cronledger.verdicts import Judge, Window
+from cronledger.verdicts.slices import slices
 
 _SUCCESSES = "SELECT job, tenant, max(slot) FROM verdicts WHERE status = 'healthy' GROUP BY job, tenant"
 

@@ -30,6 +30,8 @@ from cronledger.verdicts import Judge, sql_version
 from cronledger.verdicts.views import view, with_steps
 
 Answer = Callable[[Store, Config, QueryParams], Row]
+#: A page of runs that is not full after this many parts of its window ends there.
+MOST_PERIODS = 40
 
 
 @cache
@@ -67,12 +69,24 @@ def runs(store: Store, config: Config, query: QueryParams) -> Row:
         pinned, after = [micros(time) + 1 if time else 0 for time in moments], [-1, "", "", ""]
     at, known, since, until = (from_micros(time - 1) if time else None for time in pinned)
     judge = Judge(store, config, at or EPOCH, known, question.filters)
-    replace(question, since=since, until=until).judge_rows(judge)
+    question = replace(question, since=since, until=until)
     remaining = read_sql("server/runs")
-    bounds = {"after": tuple(after), "limit": paging.limit}
-    rows = store.rows(with_steps({"page": remaining}, read_sql("views/exported")), table="page", **bounds)
-    places = store.column(f"SELECT place FROM ({remaining})", **bounds | {"limit": paging.limit + 1})
-    return paging.page("runs", rows, places, *pinned) | _judged(judge)
+    rows: list[Row] = []
+    places: list[Any] = []
+    periods = question.periods(judge, start=from_micros(max(int(after[0]), 0)))
+    for period in periods[:MOST_PERIODS]:
+        question.judge_rows(judge, period)
+        bounds = {"after": tuple(after), "limit": paging.limit + 1 - len(rows)}
+        rows += store.rows(
+            with_steps({"page": remaining}, read_sql("views/exported")), table="page", **bounds
+        )
+        places += store.column(f"SELECT place FROM ({remaining})", **bounds)
+        if len(rows) > paging.limit:
+            break
+    page = paging.page("runs", rows, places, *pinned)
+    if not page["has_more"] and (unread := periods[MOST_PERIODS:]):
+        page |= {"has_more": True, "next_cursor": paging.cursor(*pinned, micros(unread[0].since), "", "", "")}
+    return page | _judged(judge)
 
 
 def timeline(store: Store, config: Config, query: QueryParams) -> Row:

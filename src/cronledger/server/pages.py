@@ -20,11 +20,13 @@ from cronledger.sqlfiles import read_sql
 from cronledger.store import Row, Store
 from cronledger.story.overview import config_drift, survey
 from cronledger.story.rows import Verdict, group_rows
-from cronledger.verdicts import DEFAULT_REACH, Filters, Judge
+from cronledger.verdicts import DEFAULT_REACH, Filters, Judge, Window
 from cronledger.verdicts.absence import last_heard, unknown_name
 
 Page = Callable[[Store, Config, QueryParams], Row]
 MOST_GROUPS, MOST_ROWS, MOST_INCIDENTS = 30, 100, 500
+#: Of a longer window, a page shows only the latest parts, so that no question can exhaust the memory.
+MOST_PERIODS = 3
 #: A job's own page goes back this many slots, or this long for a job that has none.
 SLOTS_BACK, ON_DEMAND_REACH = 30, timedelta(days=7)
 
@@ -51,7 +53,9 @@ def runs(store: Store, config: Config, query: QueryParams) -> Row:
     question = Question.of(query)
     judge, filters = question.judge(store, config), question.filters
     job, tenant = (chosen[0] if len(chosen) == 1 else "" for chosen in (filters.jobs, filters.tenants))
-    question.judge_rows(judge, _reach(judge, job))
+    periods = question.periods(judge, _reach(judge, job))
+    shown = periods[-MOST_PERIODS:]
+    question.judge_rows(judge, Window(shown[0].since, shown[-1].until))
     grids = lay_out(store)
     has_trouble = grids and any(cell.bad_rows for cell in grids.cells())
     bad_rows = "SELECT * FROM verdicts WHERE needs_action"
@@ -63,6 +67,7 @@ def runs(store: Store, config: Config, query: QueryParams) -> Row:
         "tenant": tenant,
         "policy": judge.jobs[job].versions[-1].policy if job in judge.jobs else None,
         "grids": grids,
+        "cut_at": shown[0].since if shown != periods else None,
         "groups": group_rows(store, bad_rows, MOST_GROUPS) if has_trouble else None,
         "rows": list(map(Verdict.of, newest)),
         "unknown": unknown,

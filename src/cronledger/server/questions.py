@@ -12,6 +12,7 @@ from cronledger.errors import UsageError, did_you_mean
 from cronledger.store import Store
 from cronledger.text import quoted
 from cronledger.verdicts import DEFAULT_REACH, STATUSES, Filters, Judge, Window, judge_runs
+from cronledger.verdicts.slices import periods
 
 #: The parameters that fill `Filters`, in the order of its fields.
 FILTERS = ("job", "tenant", "run", "stage", "status")
@@ -44,14 +45,27 @@ class Question:
         spool.drain(store, config)
         return Judge(store, config, self.at or now, self.known_at, self.filters)
 
-    def judge_rows(self, judge: Judge, reach: timedelta = DEFAULT_REACH) -> None:
+    def periods(
+        self, judge: Judge, reach: timedelta = DEFAULT_REACH, start: datetime = times.EPOCH
+    ) -> list[Window]:
+        """The window from `start` on, in parts that fit in memory, oldest first."""
+        if self._seeks_runs:
+            return [Window()]
+        until = self.until or times.END_OF_TIME
+        since = self.since or times.earlier_by(min(judge.at, until), reach)
+        jobs = [facts for job, facts in judge.jobs.items() if job in (self.filters.jobs or [job])]
+        return periods(judge.store, Window(max(since, start), until), jobs, judge.at)
+
+    def judge_rows(self, judge: Judge, period: Window) -> None:
         """Leaves the rows in `verdicts`."""
-        if self.filters.runs and not (self.since or self.until):
+        if self._seeks_runs:
             judge_runs(judge, self.filters)
         else:
-            until = self.until or times.END_OF_TIME
-            since = self.since or times.earlier_by(min(judge.at, until), reach)
-            judge.judge_window(Window(since, until), self.filters)
+            judge.judge_window(period, self.filters)
+
+    @property
+    def _seeks_runs(self) -> bool:
+        return bool(self.filters.runs) and not (self.since or self.until)
 
 
 def time_parameter(query: QueryParams, name: str) -> datetime | None:

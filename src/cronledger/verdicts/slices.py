@@ -1,15 +1,16 @@
-"""Cuts what a pass has to judge into parts that fit in memory, however long the gap or the history."""
+"""Cuts what has to be judged into parts that fit in memory, however long the window."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from math import ceil
 
-from cronledger.monitor.queries import monitor_sql
 from cronledger.schedule import DAY, parse_cron
 from cronledger.store import Store
 from cronledger.times import MICROSECOND, micros
-from cronledger.verdicts import JobFacts, Window
+from cronledger.verdicts.facts import JobFacts
+from cronledger.verdicts.question import Window
+from cronledger.verdicts.views import locate
 
 #: About how much is judged at once. Schedules tell the rows of jobs that do not run, and events all others.
 SLICE_ROWS, SLICE_EVENTS = 125_000, 300_000
@@ -22,11 +23,9 @@ def slices(
     part: dict[str, Window] = {}
     filled = 0.0
     for job, window, events in _stretches(store, windows):
-        length = max(min(window.until, now) - window.since, MICROSECOND)
-        by_rows = _rows_per_day(jobs[job]) * (length / DAY) / SLICE_ROWS
-        count = max(ceil(by_rows), 1)
-        share = max(by_rows, events / SLICE_EVENTS) / count
-        for piece in _cut(window, [window.since + length / count * position for position in range(1, count)]):
+        pieces, by_rows = _by_rows(window, _rows_per_day(jobs[job]), now)
+        share = max(by_rows, events / SLICE_EVENTS) / len(pieces)
+        for piece in pieces:
             if part and (job in part or filled + share > 1):
                 yield part
                 part, filled = {}, 0
@@ -36,13 +35,36 @@ def slices(
         yield part
 
 
-def _stretches(store: Store, windows: dict[str, Window]) -> Iterator[tuple[str, Window, int]]:
+def periods(store: Store, window: Window, jobs: list[JobFacts], now: datetime) -> list[Window]:
+    """One window of these jobs, oldest part first."""
+    window = Window(
+        max(window.since, min((facts.earliest_slot for facts in jobs), default=now)), window.until
+    )
+    if not jobs or window.since > min(window.until, now):
+        return [window]
+    rate = sum(map(_rows_per_day, jobs))
+    stretches = _stretches(store, {"": window}, [facts.name for facts in jobs])
+    return [piece for _, stretch, _ in stretches for piece in _by_rows(stretch, rate, now)[0]]
+
+
+def _by_rows(window: Window, rows_per_day: float, now: datetime) -> tuple[list[Window], float]:
+    """The window in equal pieces, and how many slices its rows would fill."""
+    length = max(min(window.until, now) - window.since, MICROSECOND)
+    filled = rows_per_day * (length / DAY) / SLICE_ROWS
+    count = max(ceil(filled), 1)
+    return list(_cut(window, [window.since + length / count * place for place in range(1, count)])), filled
+
+
+def _stretches(
+    store: Store, windows: dict[str, Window], pooled: Sequence[str] = ()
+) -> Iterator[tuple[str, Window, int]]:
     """The windows, cut where they hold too many events, each with its count of them."""
     if not windows:
         return
     found = defaultdict(list)
     for row in store.rows(
-        monitor_sql("volumes"),
+        locate("volumes"),
+        pooled=list(pooled),
         jobs=list(windows),
         since=[micros(window.since) for window in windows.values()],
         until=[micros(window.until) for window in windows.values()],
