@@ -6,25 +6,24 @@ python benchmarks/ship.py --profile    # where the CPU time goes
 
 import argparse
 import json
-import os
 import re
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
+from costs import CRONLEDGER, Cost, cost_of
 from workload import Workload
 
 from cronledger.config import Storage
 from cronledger.config.ingest import Ingest
 from cronledger.ingest.loader import Loader
+from cronledger.ingest.merging import await_merges
 from cronledger.ingest.shipping import ship_to
 from cronledger.store import Store, open_store
 
@@ -113,37 +112,18 @@ FORMS = {
 }
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    peak_mib: int
-
-    def __str__(self) -> str:
-        return f"{self.seconds:6.1f} s {self.cpu_seconds:6.1f} s CPU {self.peak_mib:5} MiB"
-
-
-def cost_of(command: list[str | Path], folder: Path) -> tuple[Cost, str]:
-    folder.mkdir(exist_ok=True)
-    start = time.perf_counter()
-    with subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    ) as process:
-        told = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(told)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10), told
-
-
 def ship(log: Path, folder: Path) -> Cost:
-    cost, told = cost_of([sys.executable, "-m", "cronledger", "ship", log], folder)
+    cost = cost_of([CRONLEDGER, "ship", log], folder)
     with log.open() as lines:
         expected = sum(1 for _ in lines)
-    found = re.search(r"([\d,]+) lines stored(?:, ([\d,]+) already)?", told)
+    found = re.search(r"([\d,]+) lines stored(?:, ([\d,]+) already)?", cost.stderr)
     if sum(int(count.replace(",", "")) for count in found.groups("0")) < 0.99 * expected:
-        sys.exit(f"lines were lost: {told}")
+        sys.exit(f"lines were lost: {cost.stderr}")
     return cost
+
+
+def baseline(name: str, log: Path, folder: Path) -> Cost:
+    return cost_of([sys.executable, Path(__file__).resolve(), "--baseline", name, log], folder / name)
 
 
 def rewritten(log: Path, form: Callable[[int, str], str]) -> Path:
@@ -163,7 +143,7 @@ def compare(days: int, folder: Path) -> None:
     plain = ship(log, folder / "plain")
     print(f"{'ship':22}{plain}")
     for name, label in (("bare", "bare typed insert"), ("sqlite", "json.loads to SQLite")):
-        cost, _ = cost_of([sys.executable, Path(__file__).resolve(), "--baseline", name, log], folder / name)
+        cost = baseline(name, log, folder)
         print(f"{label:22}{cost}   ship's rate is {cost.seconds / plain.seconds:.2f} of this")
     print(f"{'ship again':22}{ship(log, folder / 'plain')}")
     for name, form in FORMS.items():
@@ -183,15 +163,14 @@ def compare_small(log: Path, folder: Path) -> None:
         for _ in range(6):
             (small := log.with_name("small.log")).write_text("".join(islice(lines, 100)))
             ships.append(ship(small, folder / "small").seconds)
-            opens.append(cost_of([sys.executable, "-c", opening], folder / "opening")[0].seconds)
+            opens.append(cost_of([sys.executable, "-c", opening], folder / "opening").seconds)
     print(f"100 lines: {min(ships[1:]):.2f} s; opening the engine: {min(opens[1:]):.2f} s")
 
 
 #: Each stage, and words by which its statements are known. The first that fits counts.
 STAGES = {
-    "parse": "INSERT INTO ingest_lines",
+    "parse": "^ingest_lines$",
     "sort, compress and write": "INSERT INTO events",
-    "merge": "OPTIMIZE",
     "look for secrets and envelopes": "multiMatchAllIndices",
     "hand the text to the engine": "ingest_chunks",
     "look for repeats": "ingest_repeats|FROM events",
@@ -223,11 +202,13 @@ def profile(days: int, folder: Path) -> None:
         metered, start = Metered(store), time.process_time()
         store.execute("SYSTEM STOP MERGES events")
         lines = ship_to([Loader(metered, Ingest())], [log], lambda _: None).stored
+        loaded = time.process_time()
+        metered.spent["read the file, in Python"] = loaded - start - metered.spent.total()
         store.execute("SYSTEM START MERGES events")
-        metered.execute("OPTIMIZE TABLE events FINAL")
-        total = time.process_time() - start
-    metered.spent["read the file, in Python"] = total - metered.spent.total()
-    bare, _ = cost_of([sys.executable, Path(__file__).resolve(), "--baseline", "bare", log], folder / "bare")
+        await_merges(store)
+        metered.spent["merge"] = time.process_time() - loaded
+    total = metered.spent.total()
+    bare = baseline("bare", log, folder)
     for stage, spent in (*metered.spent.most_common(), ("all", total), ("bare insert", bare.cpu_seconds)):
         print(f"{stage:32}{spent / lines * 1e6:5.2f} µs of CPU a line {spent / total:5.0%}")
 

@@ -116,9 +116,7 @@ class Loader:
         needs = census(self._store, whole)
         while True:
             picks = Picks(self._settings, MET_KEYS.copy())
-            self._store.execute(
-                f"INSERT INTO ingest_lines\n{parse(self._settings, needs, picks)}", round=turn
-            )
+            self._store.add("ingest_lines", parse(self._settings, needs, picks), round=turn)
             outcomes = self._store.rows(read_sql("ingest/outcomes"), round=turn)
             if not (surprises := [number for row in outcomes for number in row["surprises"]]):
                 break

@@ -33,9 +33,13 @@ def merging_by_month(store: Store) -> Iterator[None]:
             loaded.set()
     with suppress(StorageError):  # The lines are stored, merged or not.
         if pacing.result():
-            time.sleep(_END_SECONDS)
-            while store.rows(read_sql("ingest/merging"))[0]["is_busy"]:
-                time.sleep(_END_SECONDS)
+            await_merges(store)
+
+
+def await_merges(store: Store) -> None:
+    time.sleep(_END_SECONDS)
+    while store.rows(read_sql("ingest/merging"))[0]["is_busy"]:
+        time.sleep(_END_SECONDS)
 
 
 def _pace(store: Store, loaded: Event) -> bool:

@@ -52,10 +52,10 @@ _PYTHON_ERROR = (
 _LEADING_ERROR = r"^(?:([\w.$]*(?:Error|Exception)\w*)(?: [(\[][\w-]+[)\]])?(?:: |$|\r?\n))?([^\r\n]*)"
 
 _STEPS = sorted(path.stem for path in (SQL_FOLDER / "ingest" / "parse").glob("*.sql"))
-# Merging the steps into one expression takes longer than running them on most batches. Blocks stay small and
-# apart, so that they fit a core's cache and later queries can share them out.
+# Optimising the plan, as by merging the steps into one expression, takes longer than it saves.
+# Blocks stay small and apart, so that they fit a core's cache and later queries can share them out.
 _SETTINGS = (
-    "SETTINGS query_plan_merge_expressions = 0, compile_expressions = 0, max_block_size = 4096,"
+    "SETTINGS query_plan_enable_optimizations = 0, compile_expressions = 0, max_block_size = 4096,"
     " max_insert_threads = 4, min_insert_block_size_rows = 0, min_insert_block_size_bytes = 0"
 )
 
