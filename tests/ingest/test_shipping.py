@@ -244,10 +244,14 @@ def test_a_half_written_last_line_is_listed_only_until_the_whole_of_it_is_shippe
 @pytest.mark.usefixtures("small_batches")
 def test_a_long_load_leaves_few_parts_and_merges_running(store, shell, monkeypatch):
     def parts():
-        return store.value("SELECT count() FROM system.parts WHERE active AND table LIKE 'events%'")
+        return store.rows(
+            "SELECT format('`{}`.`{}`', database, table) AS name, count() AS count FROM system.parts"
+            " WHERE active AND table LIKE 'events%' GROUP BY name"
+        )
 
     monkeypatch.setattr(merging, "LOOK_SECONDS", 0.05)
     tally = ship_paths(store, PLAIN, [shell.write("app.log", lines(range(1200)))])
     assert tally.stored == 1200
-    eventually(lambda: parts() <= 5)
-    store.execute("OPTIMIZE TABLE events FINAL")  # Refused while merges are stopped.
+    eventually(lambda: max(table["count"] for table in parts()) <= 5)
+    for table in parts():
+        store.execute(f"OPTIMIZE TABLE {table['name']} FINAL")  # Refused while merges are stopped.
