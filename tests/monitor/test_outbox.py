@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cronledger.errors import StorageError
-from cronledger.monitor import actions, outbox
+from cronledger.monitor import actions, direct, outbox
 from cronledger.monitor.health import problems
 from cronledger.monitor.outage import Outage
 from cronledger.store import Store
@@ -275,3 +275,18 @@ def test_the_end_of_an_outage_is_told_where_its_start_got_no_answer(watch, begin
     Outage(watch.config).announce(watch.config, "gone", at("02:00"))
     watch.hooks.answers.clear()
     assert watch.told("02:01") == ["recovered store healthy"]
+
+
+def test_a_new_outage_is_told_though_a_monitor_died_as_it_told_the_end_of_the_last(watch, begin, monkeypatch):
+    def send_and_die(*arguments, **options):
+        monkeypatch.undo()
+        direct.send(*arguments, **options)
+        raise KeyboardInterrupt
+
+    begin()
+    Outage(watch.config).announce(watch.config, "gone", at("02:00"))
+    monkeypatch.setattr(direct, "send", send_and_die)
+    with pytest.raises(KeyboardInterrupt):
+        Outage(watch.config).end(watch.config)
+    Outage(watch.config).announce(watch.config, "gone again", at("02:01"))
+    assert [alert["kind"] for alert in watch.hooks.alerts()] == ["opened", "recovered", "opened"]

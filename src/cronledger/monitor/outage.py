@@ -48,6 +48,8 @@ class Outage:
                 waiting = [
                     name for name in Routes(config).everyone if name in record["told"] or "over" not in record
                 ]
+                # First: after a crash just here, the next outage must not pass for one that they know of.
+                self._write(record | {"told": waiting, "over": True})
                 summary = "The store is back. The monitor judges every slot that it missed."
                 done = _tell(config, waiting, record["since"], "healthy", summary)
                 left = [name for name in waiting if name in record["told"] and name not in done]
