@@ -11,6 +11,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def is_utf8(text: str) -> bool:
+    """Python gives the bytes of an argument or a variable that are not UTF-8 as lone surrogates."""
+    return not re.search("[\ud800-\udfff]", text)
+
+
 def quoted(text: str) -> str:
     """For an error that repeats what was given, however long that is."""
     return repr(text if len(text) <= 80 else f"{text[:77]}...")

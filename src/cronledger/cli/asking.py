@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from cronledger.cli.options import DURATION, TIME
+from cronledger.cli.options import DURATION, TEXT, TIME
 from cronledger.cli.output import fetch, format_option, note
-from cronledger.cli.reading import Command, Reading, name, with_reading
+from cronledger.cli.reading import Command, Reading, with_reading
 from cronledger.errors import UsageError
 from cronledger.forensics import Inquiry, Scope
 from cronledger.forensics.guard import blaming_the_query
@@ -53,10 +53,10 @@ def with_asking(command: Command) -> Command:
     """Pass an Asking as the first argument."""
 
     @click.option(
-        "--job", "jobs", multiple=True, type=name, metavar="NAME", help="Only this job. Repeatable."
+        "--job", "jobs", multiple=True, type=TEXT, metavar="NAME", help="Only this job. Repeatable."
     )
     @click.option(
-        "--tenant", "tenants", multiple=True, type=name, metavar="NAME", help="Only this tenant. Repeatable."
+        "--tenant", "tenants", multiple=True, type=TEXT, metavar="NAME", help="Only this tenant. Repeatable."
     )
     @click.option("--since", type=TIME, help="Where the window starts.")
     @click.option("--until", type=TIME, help="Where the window ends.")

@@ -6,15 +6,17 @@ from contextlib import contextmanager
 import click
 
 from cronledger import holds, policies, spool
+from cronledger.cli.options import TEXT
 from cronledger.config import Config
 from cronledger.errors import UsageError
 from cronledger.store import Store, open_store
-from cronledger.text import printable
 
 by_option = click.option(
-    "--by", default=policies.operator, metavar="WHO", help="Who is acting.  [default: user@host]"
+    "--by", type=TEXT, default=policies.operator, metavar="WHO", help="Who is acting.  [default: user@host]"
 )
-reason_option = click.option("--reason", "--note", default="", metavar="TEXT", help="Why, for the record.")
+reason_option = click.option(
+    "--reason", "--note", type=TEXT, default="", metavar="TEXT", help="Why, for the record."
+)
 
 
 def not_empty(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
@@ -24,7 +26,9 @@ def not_empty(context: click.Context, parameter: click.Parameter, value: str | N
     return value or ""
 
 
-tenant_option = click.option("--tenant", metavar="NAME", callback=not_empty, help="Only this tenant.")
+tenant_option = click.option(
+    "--tenant", type=TEXT, metavar="NAME", callback=not_empty, help="Only this tenant."
+)
 
 
 @contextmanager
@@ -46,7 +50,3 @@ def require_scope(job: str, tenant: str, every_job: bool) -> None:
         raise UsageError("give either JOB or --all, not both.")
     if not (job or tenant or every_job):
         raise UsageError("name a JOB, a --tenant or both, or give --all.")
-
-
-def say(text: str) -> None:
-    click.echo(printable(text))

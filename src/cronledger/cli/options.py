@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from cronledger.config import load_config
+from cronledger.text import is_utf8, quoted
 from cronledger.times import parse_duration, parse_time
 
 
@@ -22,22 +23,39 @@ class _Parsed(click.ParamType[Any]):
             self.fail(str(error), param, ctx)
 
 
+def _utf8(text: str) -> str:
+    if not is_utf8(text):
+        raise ValueError(f"{quoted(text)} is not valid UTF-8.")
+    return text
+
+
+#: For whatever reaches the store, such as a name or a reason.
+TEXT = _Parsed("text", _utf8)
 TIME = _Parsed("time", parse_time)
 DURATION = _Parsed("duration", parse_duration)
 
 
-def given_config_path() -> Path | None:
-    """The `-c FILE` that came before the command's name."""
-    path: Path | None = click.get_current_context().find_root().params.get("config_path")
-    return path
+def _or_the_groups(context: click.Context, _: click.Parameter, path: Path | None) -> Path | None:
+    return path or context.find_root().params.get("config_path")
+
+
+#: `-c` may come before or after the command's name.
+config_path_option = click.option(
+    "-c",
+    "--config",
+    "config_path",
+    type=click.Path(path_type=Path, readable=False),
+    callback=_or_the_groups,
+    hidden=True,
+)
 
 
 def with_config(command: Callable[..., None]) -> Callable[..., None]:
-    """Pass the loaded config as the first argument. `-c` may come before or after the command's name."""
+    """Pass the loaded config as the first argument."""
 
-    @click.option("-c", "--config", "config_path", type=click.Path(path_type=Path), hidden=True)
+    @config_path_option
     @wraps(command)
     def wrapper(config_path: Path | None, **arguments: Any) -> None:
-        command(load_config(config_path or given_config_path()), **arguments)
+        command(load_config(config_path), **arguments)
 
     return wrapper

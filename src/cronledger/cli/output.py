@@ -105,6 +105,10 @@ def write(data: bytes) -> None:
     Screen(lines=[printable(line.decode(errors="replace")) for line in data.splitlines()]).show()
 
 
+def say(text: str) -> None:
+    click.echo(printable(text))
+
+
 def note(text: str) -> None:
     click.echo(printable(text), err=True)
 

@@ -1,4 +1,4 @@
-"""What every reading command shares: `--at`, `--known-at`, `--logs`, and the filters on rows."""
+"""What every reading command shares: `--at`, `--known-at` and `--logs`."""
 
 import re
 import shlex
@@ -20,8 +20,7 @@ from cronledger.config.file import find_config
 from cronledger.errors import StorageError, UsageError
 from cronledger.store import Store, open_store, scratch_store
 from cronledger.story.model import Telling
-from cronledger.verdicts import DEFAULT_REACH, STATUSES, Filters, Judge, Window, judge_runs, log_beginnings
-from cronledger.verdicts.absence import last_heard, unknown_name
+from cronledger.verdicts import Filters, Judge
 from cronledger.verdicts.question import EVERY_ROW
 
 Command = Callable[..., None]
@@ -81,44 +80,6 @@ class Reading:
         return shlex.join(words)
 
 
-@dataclass(frozen=True)
-class Selection:
-    filters: Filters
-    since: datetime | None
-    until: datetime | None
-
-    def judge(self, judge: Judge, reading: Reading, *, with_events: bool = False) -> None:
-        if self.filters.runs and not (self.since or self.until):
-            judge_runs(judge, self.filters, with_events=with_events)
-            return
-        until = self.until or times.END_OF_TIME
-        if reading.logs and not self.since:
-            windows = {job: Window(since, until) for job, since in log_beginnings(judge).items()}
-        else:
-            windows = dict.fromkeys(
-                judge.jobs, Window(self.since or min(judge.at, until) - DEFAULT_REACH, until)
-            )
-        judge.judge(windows, self.filters, with_events=with_events)
-
-    def why_empty(self, judge: Judge, reading: Reading) -> str:
-        if unknown := unknown_name(judge, self.filters):
-            return unknown
-        since = self.since or not (reading.logs or self.filters.runs)
-        start = f" from {times.iso(self.since)}" if self.since else " in the last 24 hours" if since else ""
-        if self.until:
-            start = f"{start.replace('the last', 'the')} up to {times.iso(self.until)}"
-        what = "No rows match" if any(vars(self.filters).values()) else "No rows"
-        advice = " An earlier --since looks further back." if since else ""
-        return f"{what}{start}.{last_heard(judge, self.filters)}{advice}"
-
-
-def name(text: str) -> str:
-    """The type of an argument that names a job, tenant, run or stage."""
-    if re.search("[\ud800-\udfff]", text):
-        raise ValueError(f"{text!r} is not valid UTF-8.")
-    return text
-
-
 def with_reading(command: Command) -> Command:
     """Pass a Reading as the first argument."""
 
@@ -137,53 +98,6 @@ def with_reading(command: Command) -> Command:
         config: Config, at: datetime | None, known_at: datetime | None, logs: tuple[Path, ...], **rest: Any
     ) -> None:
         command(Reading(config, at, known_at, logs), **rest)
-
-    return wrapper
-
-
-def with_selection(command: Command) -> Command:
-    """Pass the row filters as `selection`."""
-
-    @click.option(
-        "--job",
-        "jobs",
-        multiple=True,
-        type=name,
-        metavar="NAME",
-        help="Only this job. Repeatable, like the next four.",
-    )
-    @click.option("--tenant", "tenants", multiple=True, type=name, metavar="NAME", help="Only this tenant.")
-    @click.option(
-        "--run",
-        "runs",
-        multiple=True,
-        type=name,
-        metavar="ID",
-        help="Only rows that hold this run, however old.",
-    )
-    @click.option(
-        "--stage",
-        "stages",
-        multiple=True,
-        type=name,
-        metavar="NAME",
-        help="Only rows whose last finished stage is this.",
-    )
-    @click.option(
-        "--status",
-        "statuses",
-        multiple=True,
-        type=click.Choice(STATUSES, case_sensitive=False),
-        help="Only this status.",
-    )
-    @click.option("--since", type=TIME, help="The first slot.  [default: 24h, or where --logs begin]")
-    @click.option("--until", type=TIME, help="The last slot.")
-    @wraps(command)
-    def wrapper(*first: Any, since: datetime | None, until: datetime | None, **rest: Any) -> None:
-        if since and until and until < since:
-            raise UsageError(f"--until {times.iso(until)} is before --since {times.iso(since)}.")
-        filters = Filters(**{key: rest.pop(key) for key in vars(Filters())})
-        command(*first, selection=Selection(filters, since, until), **rest)
 
     return wrapper
 

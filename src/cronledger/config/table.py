@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from cronledger.errors import did_you_mean
-from cronledger.text import quoted
+from cronledger.text import is_utf8, quoted
 
 T = TypeVar("T")
 Reader = Callable[[Any], T]
@@ -136,6 +136,6 @@ def _variable(match: re.Match[str]) -> str:
         raise ValueError(f"write ${{{match[1]}}} on its own: a shell's fallback values are not read.")
     if match[1] not in os.environ:
         raise UnsetVariableError(f"the environment variable {match[1]} is not set.")
-    if re.search("[\ud800-\udfff]", value := os.environ[match[1]]):
+    if not is_utf8(value := os.environ[match[1]]):
         raise ValueError(f"the environment variable {match[1]} is not UTF-8.")
     return value

@@ -1,8 +1,9 @@
 import click
 
 from cronledger import times
-from cronledger.cli.operating import by_option, existing_store, reason_option, say, tenant_option
-from cronledger.cli.options import with_config
+from cronledger.cli.operating import by_option, existing_store, reason_option, tenant_option
+from cronledger.cli.options import TEXT, with_config
+from cronledger.cli.output import say
 from cronledger.config import Config
 from cronledger.errors import UsageError
 from cronledger.monitor import actions
@@ -10,7 +11,7 @@ from cronledger.text import plural
 
 
 @click.command()
-@click.argument("which", metavar="INCIDENT|JOB")
+@click.argument("which", type=TEXT, metavar="INCIDENT|JOB")
 @tenant_option
 @reason_option
 @by_option

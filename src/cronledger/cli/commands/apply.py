@@ -5,10 +5,10 @@ import click
 
 from cronledger import policies, times
 from cronledger.cli.options import TIME, with_config
+from cronledger.cli.output import note, say
 from cronledger.config import Config, Job
 from cronledger.errors import ConfigError
 from cronledger.store import open_store
-from cronledger.text import printable
 
 
 @click.command()
@@ -44,11 +44,9 @@ def apply(config: Config, valid_from: datetime | None, only: tuple[str, ...], dr
         what = "no longer retired" if latest.retired else ", ".join(edited) or "backdated"
         lines.append(f"{name}: version {latest.number + 1} ({what}), for slots from {start}")
     idle = "the policies are up to date" if config.jobs else f"{config.path} has no [jobs.NAME] table"
-    click.echo("\n".join(map(printable, lines or [f"Nothing to store: {idle}."])))
+    for line in lines or [f"Nothing to store: {idle}."]:
+        say(line)
     for name in found.missing:
-        click.echo(
-            printable(f"{name} is not in {config.path} but stays monitored until `cronledger retire`."),
-            err=True,
-        )
+        note(f"{name} is not in {config.path} but stays monitored until `cronledger retire`.")
     if dry_run:
-        click.echo("Dry run: nothing was stored.", err=True)
+        note("Dry run: nothing was stored.")

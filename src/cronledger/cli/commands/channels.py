@@ -1,8 +1,9 @@
 import click
 
 from cronledger import times
-from cronledger.cli.operating import by_option, existing_store, say
-from cronledger.cli.options import with_config
+from cronledger.cli.operating import by_option, existing_store
+from cronledger.cli.options import TEXT, with_config
+from cronledger.cli.output import say
 from cronledger.config import Config
 from cronledger.errors import StorageError, UsageError, did_you_mean
 from cronledger.monitor import actions, direct
@@ -44,7 +45,7 @@ def test(config: Config, names: tuple[str, ...]) -> None:
 
 
 @channels.command()
-@click.argument("name", metavar="CHANNEL")
+@click.argument("name", type=TEXT, metavar="CHANNEL")
 @by_option
 @with_config
 def retry(config: Config, name: str, by: str) -> None:
@@ -60,7 +61,7 @@ def retry(config: Config, name: str, by: str) -> None:
 
 
 @channels.command()
-@click.argument("name", metavar="CHANNEL")
+@click.argument("name", type=TEXT, metavar="CHANNEL")
 @by_option
 @with_config
 def drop(config: Config, name: str, by: str) -> None:

@@ -9,11 +9,12 @@ import click
 
 from cronledger import ingest
 from cronledger.cli.options import DURATION, with_config
+from cronledger.cli.output import note
 from cronledger.config import Config
 from cronledger.errors import StorageError
 from cronledger.sender import COUNTS, sender_for
 from cronledger.store import open_store
-from cronledger.text import plural, printable
+from cronledger.text import plural
 from cronledger.worker import event_table
 from cronledger.worker.databases import connected, connector
 
@@ -53,13 +54,13 @@ def collect(
             rows = event_table.ship(connection, lambda lines: counts.update(send(lines, source)), table)
         if rows or every is None:
             outcome = ", ".join(f"{counts[name]:,} {name}" for name in COUNTS)
-            click.echo(f"Collected {plural(rows, 'row')}: {outcome}.", err=True)
+            note(f"Collected {plural(rows, 'row')}: {outcome}.")
 
     while every is not None:
         try:
             collect_once()
         except StorageError as error:
-            click.echo(printable(f"Will try again: {error}"), err=True)
+            note(f"Will try again: {error}")
         time.sleep(every.total_seconds())
     collect_once()
 
@@ -70,8 +71,8 @@ def _loader(config: Config, stack: ExitStack) -> Callable[[bytes, str], dict[str
 
     def load(lines: bytes, source: str) -> dict[str, int]:
         tally = ingest.load(store(), config.ingest, lines, source)
-        for note in tally.notes():
-            click.echo(printable(note), err=True)
+        for remark in tally.notes():
+            note(remark)
         return {name: getattr(tally, name) for name in COUNTS}
 
     return load

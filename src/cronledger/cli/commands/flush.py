@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from cronledger.cli.options import DURATION, given_config_path
+from cronledger.cli.options import DURATION, config_path_option
 from cronledger.sender import sender_for
 from cronledger.spool import Spool
 from cronledger.wrapper.forwarding import forward
@@ -13,7 +13,7 @@ from cronledger.wrapper.setup import Setup
 @click.command()
 @click.option("--to", "url", metavar="URL", required=True, help="The URL that `run --to` was given.")
 @click.option("--wait", type=DURATION, default="0s", help="Keep trying this long while the server is down.")
-@click.option("-c", "--config", "config_path", type=click.Path(path_type=Path), hidden=True)
+@config_path_option
 def flush(url: str, wait: timedelta, config_path: Path | None) -> None:
     """Send the events that `run --to` could not deliver.
 
@@ -23,7 +23,7 @@ def flush(url: str, wait: timedelta, config_path: Path | None) -> None:
     Example:
       cronledger flush --to https://cronledger.example.com --wait 10m
     """
-    setup = Setup(config_path or given_config_path())
+    setup = Setup(config_path)
     sender = sender_for(url, setup.config)
     spool = Spool(setup.data_folder, sender.location)
     if not spool.waiting():

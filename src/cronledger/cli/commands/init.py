@@ -4,11 +4,12 @@ from pathlib import Path
 import click
 
 from cronledger.adoption import Draft, draft_from, render
-from cronledger.cli.options import given_config_path
+from cronledger.cli.options import config_path_option
+from cronledger.cli.output import note
 from cronledger.config import values
 from cronledger.config.file import DEFAULT_FILE, find_config
 from cronledger.errors import UsageError
-from cronledger.text import plural, printable
+from cronledger.text import plural
 
 MOST_NOTES = 10
 
@@ -26,7 +27,7 @@ MOST_NOTES = 10
     "--timezone", type=values.zone, metavar="ZONE", help="The scheduler's, where --from does not say."
 )
 @click.option("--dry-run", is_flag=True, help="Print the config, and write nothing.")
-@click.option("-c", "--config", "config_path", type=click.Path(path_type=Path), hidden=True)
+@config_path_option
 def init(sources: tuple[Path, ...], timezone: str | None, dry_run: bool, config_path: Path | None) -> None:
     """Write a commented config, empty or with the jobs that you have. A file is never overwritten.
 
@@ -36,7 +37,7 @@ def init(sources: tuple[Path, ...], timezone: str | None, dry_run: bool, config_
       crontab -l | cronledger init --from -
       cronledger init --from cronjobs.yaml --from /var/log/workers
     """
-    path = find_config(config_path or given_config_path()) or DEFAULT_FILE
+    path = find_config(config_path) or DEFAULT_FILE
     exists = UsageError(
         f"{path} exists already. Edit it, name another file with -c, or print with --dry-run."
     )
@@ -46,8 +47,8 @@ def init(sources: tuple[Path, ...], timezone: str | None, dry_run: bool, config_
         raise exists
     draft = draft_from(sources, timezone, path if path.exists() else None) if sources else Draft()
     text = render(draft).encode()
-    for note in draft.notes[:MOST_NOTES]:
-        click.echo(printable(note), err=True)
+    for remark in draft.notes[:MOST_NOTES]:
+        note(remark)
     if dry_run:
         click.echo(text, nl=False)
         return
@@ -59,7 +60,7 @@ def init(sources: tuple[Path, ...], timezone: str | None, dry_run: bool, config_
             file.write(text)
     except FileExistsError:
         raise exists from None
-    click.echo(printable(f"Wrote {path}{_advice(draft)}, then run `cronledger apply`."), err=True)
+    note(f"Wrote {path}{_advice(draft)}, then run `cronledger apply`.")
 
 
 def _advice(draft: Draft) -> str:

@@ -1,6 +1,7 @@
 import click
 
 from cronledger.cli.options import with_config
+from cronledger.cli.output import note
 from cronledger.config import Config
 from cronledger.store import migrations, open_store
 
@@ -23,4 +24,4 @@ def migrate(config: Config, dry_run: bool) -> None:
             script = "".join(f"{text};\n" for text in migration.statements(store))
             click.echo(f"-- {migration.name}\n{script}" if dry_run else f"applied {migration.name}")
     if not found:
-        click.echo(f"The store at {store.location} is up to date.", err=True)
+        note(f"The store at {store.location} is up to date.")

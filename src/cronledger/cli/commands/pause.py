@@ -4,14 +4,14 @@ import click
 
 from cronledger import holds, times
 from cronledger.cli import operating
-from cronledger.cli.options import DURATION, with_config
-from cronledger.cli.output import fetch, format_option
+from cronledger.cli.options import DURATION, TEXT, with_config
+from cronledger.cli.output import fetch, format_option, say
 from cronledger.config import Config
 from cronledger.errors import UsageError
 
 
 @click.command()
-@click.argument("job", required=False, callback=operating.not_empty)
+@click.argument("job", type=TEXT, required=False, callback=operating.not_empty)
 @operating.tenant_option
 @click.option("--all", "every_job", is_flag=True, help="Every job.")
 @click.option("--for", "length", type=DURATION, help="How long, such as 6h.")
@@ -55,4 +55,4 @@ def pause(
     with operating.existing_store(config) as store:
         operating.refuse_unknown(store, config, job, tenant)
         hold = holds.pause(store, job, tenant, now, until, by=by, reason=reason)
-    operating.say(f"Paused {hold.scope} until {times.iso(until.replace(microsecond=0))}.")
+    say(f"Paused {hold.scope} until {times.iso(until.replace(microsecond=0))}.")

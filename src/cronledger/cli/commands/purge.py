@@ -8,8 +8,8 @@ import click
 
 from cronledger import holds, policies, spool, times
 from cronledger.cli import operating
-from cronledger.cli.options import TIME, with_config
-from cronledger.cli.output import note
+from cronledger.cli.options import TEXT, TIME, with_config
+from cronledger.cli.output import note, say
 from cronledger.config import Config
 from cronledger.errors import StorageError, UsageError
 from cronledger.lifecycle.changes import Change, Scope
@@ -30,9 +30,9 @@ _NOUNS = {
 
 
 @click.command()
-@click.option("--tenant", metavar="NAME", callback=operating.not_empty, help="This tenant's data.")
+@click.option("--tenant", type=TEXT, metavar="NAME", callback=operating.not_empty, help="This tenant's data.")
 @click.option("--before", type=TIME, help="Data older than this time, or age such as 90d.")
-@click.option("--job", metavar="NAME", callback=operating.not_empty, help="Only in this job.")
+@click.option("--job", type=TEXT, metavar="NAME", callback=operating.not_empty, help="Only in this job.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @with_config
 def purge(config: Config, tenant: str, before: datetime | None, job: str, yes: bool) -> None:
@@ -76,11 +76,11 @@ def purge(config: Config, tenant: str, before: datetime | None, job: str, yes: b
 
 def _confirm(store: Store, what: str, changes: list[Change], yes: bool) -> None:
     found = [(change, count) for change in changes if (count := change.count(store))]
-    operating.say(f"In {store.location}, of {what}:")
+    say(f"In {store.location}, of {what}:")
     for change, count in found:
-        operating.say(f"  {'edit  ' if change.assignment else 'delete'} {_rows(change.table, count)}")
+        say(f"  {'edit  ' if change.assignment else 'delete'} {_rows(change.table, count)}")
     if not found:
-        operating.say("  nothing is stored")
+        say("  nothing is stored")
     if yes:
         return
     if not sys.stdin.isatty():

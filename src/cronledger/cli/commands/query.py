@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from cronledger.cli.asking import Asking, named_values, with_asking
+from cronledger.cli.options import TEXT
 from cronledger.cli.output import show_data, write
-from cronledger.cli.reading import name as as_name
 from cronledger.forensics import Inquiry, NamedQuery, named_queries
 from cronledger.forensics.catalog import Parameter, named_query
 from cronledger.forensics.showing import standalone
@@ -13,7 +13,7 @@ from cronledger.times import format_duration, iso, now
 
 @click.command()
 @click.argument("name", required=False)
-@click.argument("arguments", nargs=-1, type=as_name, metavar="[NAME=VALUE]...")
+@click.argument("arguments", nargs=-1, type=TEXT, metavar="[NAME=VALUE]...")
 @click.option("--show-sql", is_flag=True, help="Print the SQL, with its values filled in, and do not run it.")
 @with_asking
 def query(asking: Asking, name: str | None, arguments: tuple[str, ...], show_sql: bool) -> None:

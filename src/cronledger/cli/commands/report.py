@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from cronledger.cli.output import note
-from cronledger.cli.reading import Reading, Selection, trace_url_option, with_reading, with_selection
+from cronledger.cli.reading import Reading, trace_url_option, with_reading
+from cronledger.cli.selection import Selection, with_selection
 from cronledger.verdicts import judge_standing
 
 CONTEXT_LINES = 15

@@ -1,15 +1,16 @@
 import click
 
 from cronledger import times
-from cronledger.cli.operating import by_option, existing_store, reason_option, say, tenant_option
-from cronledger.cli.options import with_config
+from cronledger.cli.operating import by_option, existing_store, reason_option, tenant_option
+from cronledger.cli.options import TEXT, with_config
+from cronledger.cli.output import say
 from cronledger.config import Config
 from cronledger.monitor import actions
 from cronledger.text import plural
 
 
 @click.command()
-@click.argument("which", metavar="INCIDENT|JOB")
+@click.argument("which", type=TEXT, metavar="INCIDENT|JOB")
 @tenant_option
 @reason_option
 @by_option

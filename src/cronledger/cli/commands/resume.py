@@ -2,12 +2,13 @@ import click
 
 from cronledger import holds, times
 from cronledger.cli import operating
-from cronledger.cli.options import with_config
+from cronledger.cli.options import TEXT, with_config
+from cronledger.cli.output import say
 from cronledger.config import Config
 
 
 @click.command()
-@click.argument("job", required=False, callback=operating.not_empty)
+@click.argument("job", type=TEXT, required=False, callback=operating.not_empty)
 @operating.tenant_option
 @click.option("--all", "every_job", is_flag=True, help="End the pause of every job.")
 @operating.by_option
@@ -22,4 +23,4 @@ def resume(config: Config, job: str, tenant: str, every_job: bool, by: str) -> N
     operating.require_scope(job, tenant, every_job)
     with operating.existing_store(config) as store:
         holds.resume(store, job, tenant, times.now(), by=by)
-    operating.say(f"Resumed {holds.describe_scope(job, tenant)}.")
+    say(f"Resumed {holds.describe_scope(job, tenant)}.")

@@ -2,7 +2,8 @@ import click
 
 from cronledger import holds, times
 from cronledger.cli import operating
-from cronledger.cli.options import with_config
+from cronledger.cli.options import TEXT, with_config
+from cronledger.cli.output import say
 from cronledger.config import Config
 from cronledger.errors import UsageError
 from cronledger.monitor import actions
@@ -10,7 +11,7 @@ from cronledger.text import plural
 
 
 @click.command()
-@click.argument("job", callback=operating.not_empty)
+@click.argument("job", type=TEXT, callback=operating.not_empty)
 @operating.tenant_option
 @click.option("--undo", is_flag=True, help="Expect a retired tenant again, from now on.")
 @operating.reason_option
@@ -35,7 +36,7 @@ def retire(config: Config, job: str, tenant: str, undo: bool, reason: str, by: s
         operating.refuse_unknown(store, config, job, tenant)
         if undo:
             holds.reinstate_tenant(store, job, tenant, now, by=by)
-            operating.say(f"Expecting {scope} again.")
+            say(f"Expecting {scope} again.")
         else:
             count = actions.retire(store, job, tenant, now, by=by, note=reason)
-            operating.say(f"Retired {scope}, and closed {plural(count, 'incident')}.")
+            say(f"Retired {scope}, and closed {plural(count, 'incident')}.")

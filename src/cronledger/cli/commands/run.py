@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from cronledger import times
-from cronledger.cli.options import DURATION, TIME, given_config_path
+from cronledger.cli.options import DURATION, TIME, config_path_option
 from cronledger.config.ingest import Ingest
 from cronledger.spool import Spool
 from cronledger.worker.ids import new_run_id, present
@@ -46,7 +46,7 @@ class _CommandAfterDashes(click.Command):
 @click.option(
     "--wait", type=DURATION, default="0s", help="At the end, wait this long for a server that is down."
 )
-@click.option("-c", "--config", "config_path", type=click.Path(path_type=Path, readable=False), hidden=True)
+@config_path_option
 def run(
     job: str,
     command: tuple[str, ...],
@@ -72,7 +72,7 @@ def run(
     if not job.strip():
         raise click.UsageError("JOB must not be empty.")
     reopen_closed()
-    setup = Setup(config_path or given_config_path(), job)
+    setup = Setup(config_path, job)
     policy = setup.policy(tenant)
     if slot:
         check_backfill(policy, slot)

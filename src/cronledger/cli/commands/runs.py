@@ -1,7 +1,8 @@
 import click
 
 from cronledger.cli.output import fetch, format_option, note
-from cronledger.cli.reading import Reading, Selection, with_reading, with_selection
+from cronledger.cli.reading import Reading, with_reading
+from cronledger.cli.selection import Selection, with_selection
 from cronledger.sqlfiles import read_sql
 from cronledger.terminal.listing import list_rows
 from cronledger.terminal.screen import Screen

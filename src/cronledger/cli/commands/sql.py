@@ -4,8 +4,8 @@ import sys
 import click
 
 from cronledger.cli.asking import Asking, named_values, with_asking
+from cronledger.cli.options import TEXT
 from cronledger.cli.output import show_data
-from cronledger.cli.reading import name
 from cronledger.errors import UsageError
 from cronledger.forensics.guard import LONGEST_SQL
 from cronledger.forensics.views import summaries
@@ -19,7 +19,7 @@ class _TextMayBeginWithComment(click.Command):
 
 @click.command(cls=_TextMayBeginWithComment)
 @click.argument("text", required=False)
-@click.argument("parameters", nargs=-1, type=name, metavar="[NAME=VALUE]...")
+@click.argument("parameters", nargs=-1, type=TEXT, metavar="[NAME=VALUE]...")
 @with_asking
 def sql(asking: Asking, text: str | None, parameters: tuple[str, ...]) -> None:
     """Run a read-only SELECT on the stable views. `-` reads it from stdin. With no TEXT, list the views.

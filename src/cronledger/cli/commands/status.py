@@ -3,8 +3,9 @@ import sys
 
 import click
 
+from cronledger.cli.options import TEXT
 from cronledger.cli.output import format_option, note, show_data
-from cronledger.cli.reading import Reading, name, with_reading
+from cronledger.cli.reading import Reading, with_reading
 from cronledger.errors import UsageError
 from cronledger.monitor.health import problems
 from cronledger.story.export import STATUS_KEYS, status_data
@@ -20,7 +21,7 @@ PIPE_HEIGHT, LEAST_HEIGHT = 50, 23
 
 
 @click.command()
-@click.option("--job", "jobs", multiple=True, type=name, metavar="NAME", help="Only this job. Repeatable.")
+@click.option("--job", "jobs", multiple=True, type=TEXT, metavar="NAME", help="Only this job. Repeatable.")
 @click.option("--check", is_flag=True, help="Exit with 1 if anything needs action.")
 @click.option("--all", "show_all", is_flag=True, help="List everything, however many screens it takes.")
 @with_reading

@@ -2,9 +2,9 @@ from datetime import datetime
 
 import click
 
-from cronledger.cli.options import TIME
+from cronledger.cli.options import TEXT, TIME
 from cronledger.cli.output import format_option, note, show_data, write
-from cronledger.cli.reading import Reading, name, trace_url_option, with_reading
+from cronledger.cli.reading import Reading, trace_url_option, with_reading
 from cronledger.errors import UsageError
 from cronledger.story.export import ENTRY_KEYS, entries_data, story_data
 from cronledger.story.finding import find_stories
@@ -16,9 +16,9 @@ from cronledger.verdicts import Filters
 
 
 @click.command()
-@click.argument("run_id", type=name, required=False)
-@click.option("--job", "jobs", multiple=True, type=name, metavar="NAME", help="Only this job.")
-@click.option("--tenant", "tenants", multiple=True, type=name, metavar="NAME", help="Only this tenant.")
+@click.argument("run_id", type=TEXT, required=False)
+@click.option("--job", "jobs", multiple=True, type=TEXT, metavar="NAME", help="Only this job.")
+@click.option("--tenant", "tenants", multiple=True, type=TEXT, metavar="NAME", help="Only this tenant.")
 @click.option("--slot", type=TIME, help="Find the run by its slot: for one that was missed or has no id.")
 @click.option("--all", "show_all", is_flag=True, help="Tell every row, not just the worst.")
 @click.option(
