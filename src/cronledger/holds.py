@@ -82,8 +82,8 @@ def refuse_unknown(store: Store, configured: policies.History, job: str, tenant:
         raise UsageError(f"there is no job {job!r}.{did_you_mean(job, jobs)}")
     tenants = {row["tenant"] for row in logged if job in ("", row["job"])}
     for name, versions in configured.items():
-        if job in ("", name) and isinstance(listed := versions[-1].policy.tenants, tuple):
-            tenants.update(listed)
+        if job in ("", name):
+            tenants.update(versions[-1].policy.listed_tenants)
     if tenant and tenant not in tenants:
         raise UsageError(f"{job or 'the store'} has no tenant {tenant!r}.{did_you_mean(tenant, tenants)}")
 

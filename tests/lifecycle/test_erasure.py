@@ -6,7 +6,6 @@ import pytest
 
 from cronledger import holds, policies
 from cronledger.errors import StorageError
-from cronledger.lifecycle.erasure import TENANTLESS
 from cronledger.store.tables import stored_columns
 
 from support import at
@@ -14,6 +13,8 @@ from support.ageing import DAY
 from support.alerts import ran
 
 NIGHTLY = '[jobs.nightly]\nschedule = "0 2 * * *"\n'
+#: Tables that never name a tenant.
+TENANTLESS = {"gaps", "leases", "migrations", "passes", "shipper_reports"}
 LISTED = NIGHTLY + 'since = 2026-08-10T00:00:00Z\ntenants = ["acme", "globex"]\n'
 
 

@@ -7,7 +7,6 @@ from cronledger import holds
 from cronledger.errors import StorageError
 from cronledger.ingest import report_progress
 from cronledger.lifecycle import changes
-from cronledger.lifecycle.expiry import AGELESS
 from cronledger.monitor import history
 from cronledger.store.tables import stored_columns
 
@@ -16,6 +15,8 @@ from support.ageing import DAY
 from support.alerts import ran
 
 NIGHTLY = '[jobs.nightly]\nschedule = "0 2 * * *"\n'
+#: Tables that hold the present and not the past.
+AGELESS = {"expired_sightings", "gaps", "leases", "migrations", "passes", "policies", "watermarks"}
 POLICIES = [
     'schedule = "0 * * * *"\nsince = 2026-08-11T00:00:00Z',
     'schedule = "0 */3 * * *"\ncatch_up = "1h"\nearly = "20m"\nmax_attempts = 3',

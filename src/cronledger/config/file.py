@@ -120,7 +120,7 @@ class Config:
         def read(table: Any) -> Job:
             nonlocal listed
             job = self._job(self.defaults, table)
-            listed += len(job.tenants) if isinstance(job.tenants, tuple) else 0
+            listed += len(job.listed_tenants)
             if listed > MOST_TENANTS:
                 raise ValueError(
                     f"with this one, the jobs list more than the limit of {MOST_TENANTS:,} tenants."

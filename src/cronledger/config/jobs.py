@@ -114,6 +114,11 @@ class Job:
             if self.every and override.schedule:
                 raise BadValueError("a job with `every` has no schedule.", "overrides", tenant, "schedule")
 
+    @property
+    def listed_tenants(self) -> tuple[str, ...]:
+        """Empty unless `tenants` is a list."""
+        return self.tenants if isinstance(self.tenants, tuple) else ()
+
     def for_tenant(self, tenant: str) -> "Job":
         if (override := self.overrides.get(tenant)) is None:
             return self

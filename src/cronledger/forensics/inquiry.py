@@ -16,6 +16,7 @@ from cronledger.forensics.scope import Scope
 from cronledger.forensics.views import Views
 from cronledger.store import Row, open_store
 from cronledger.verdicts import Judge
+from cronledger.verdicts.views import with_steps
 
 USUAL_TIMEOUT = timedelta(minutes=1)
 EVERYTHING = Scope()
@@ -94,8 +95,7 @@ class Inquiry:
         select = guard.vet(self.judge.store, text, given | dict(values))
         if not self._views or self._views.scope != scope:
             self._views = Views(self.judge, scope)
-        views = [f"{name} AS\n(\n{sql}\n)" for name, sql in self._views.definitions(select.tables).items()]
-        sql = "WITH\n" + ",\n".join([guard.NO_FILE, *views]) + f"\nSELECT * FROM\n(\n{select.sql}\n)"
+        sql = with_steps(self._views.definitions(select.tables), select.sql, [guard.NO_FILE])
         return Statement(sql, guard.limits(self._timeout), given | dict(values), scope, select.tables)
 
     def rows(self, statement: Statement) -> list[Row]:

@@ -79,7 +79,7 @@ class Views:
         store.keep("trail_verdicts", read_sql("stable/verdicts"))
         while windows := self._earlier(windows):
             judge.judge(windows, scope.filters)
-            store.execute(f"INSERT INTO trail_verdicts\n{read_sql('stable/verdicts')}")
+            store.add("trail_verdicts", read_sql("stable/verdicts"))
         self._keep("trail")
 
     def _earlier(self, windows: dict[str, Window]) -> dict[str, Window]:
@@ -97,10 +97,8 @@ class Views:
         return earlier
 
     def _keep(self, name: str, **steps: str) -> None:
-        sql = read_sql(f"stable/{name}")
-        self._store.keep(
-            f"stable_{name}", with_steps(steps, sql) if steps else sql, tenants=list(self.scope.tenants)
-        )
+        sql = with_steps(steps, read_sql(f"stable/{name}"))
+        self._store.keep(f"stable_{name}", sql, tenants=list(self.scope.tenants))
         self._kept.add(name)
 
 

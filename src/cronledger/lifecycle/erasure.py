@@ -21,9 +21,6 @@ from cronledger.store.tables import stored_columns
 from cronledger.times import EPOCH, MICROSECOND, from_micros
 from cronledger.verdicts import JobFacts, Judge
 
-#: Tables that never name a tenant.
-TENANTLESS = {"gaps", "leases", "migrations", "passes", "shipper_reports"}
-
 
 class Erasure:
     def __init__(self, store: Store, config: Config, now: datetime, scope: Scope) -> None:
@@ -134,5 +131,4 @@ def vacated_slots(store: Store, scope: Scope, jobs: dict[str, JobFacts], until: 
 
 
 def _names(policy: Job, scope: Scope) -> bool:
-    listed = policy.tenants if isinstance(policy.tenants, tuple) else ()
-    return scope.tenant in listed or scope.tenant in policy.overrides
+    return scope.tenant in policy.listed_tenants or scope.tenant in policy.overrides

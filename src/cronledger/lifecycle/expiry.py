@@ -21,9 +21,6 @@ from cronledger.store import Store
 from cronledger.times import earlier_by, micros
 from cronledger.verdicts import JobFacts, Judge
 
-#: Tables that hold the present and not the past.
-AGELESS = {"expired_sightings", "gaps", "leases", "migrations", "passes", "policies", "watermarks"}
-
 
 class Expiry:
     """`kind` is that of the gap: "expired" or "purged"."""

@@ -1,6 +1,5 @@
 """Sends a spool on to a server."""
 
-import fcntl
 import subprocess
 import sys
 import time
@@ -8,6 +7,7 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
+from cronledger.locks import try_lock
 from cronledger.sender import RetryLater, Sender
 from cronledger.spool import SOURCE, Spool
 
@@ -33,7 +33,8 @@ def forward_in_background(spool: Spool, url: str, config_path: Path | None) -> N
     config = ["-c", str(config_path)] if config_path else []
     flush = ["flush", "--to", url, "--wait", BACKGROUND_PATIENCE]
     with suppress(OSError), spool.folder.with_suffix(".lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if not try_lock(lock.fileno()):
+            return
         subprocess.Popen(
             [sys.executable, "-P", "-m", "cronledger", *config, *flush],
             stdin=lock,  # which it thereby holds until it exits
