@@ -12,12 +12,16 @@ WITH
     (
         SELECT job, arraySort(groupArray((finished_at, stage))).2 AS names
         FROM stages
-        WHERE stage != '' AND (job, tenant, run_id, attempt_started_at) IN (SELECT job, tenant, run_id, started_at FROM attempts WHERE outcome = 'succeeded')
+        WHERE stage != ''
+            AND (job, tenant, run_id, attempt_started_at) IN (
+                SELECT job, tenant, run_id, started_at FROM attempts WHERE outcome = 'succeeded')
         GROUP BY job, tenant, run_id, attempt_started_at
     ),
     staged AS
     (
-        SELECT job, arraySort(groupArrayIf((place, stage), times >= 0.9 * staged_attempts)).2 AS stages, any(staged_attempts) AS with_stages
+        SELECT
+            job, arraySort(groupArrayIf((place, stage), times >= 0.9 * staged_attempts)).2 AS stages,
+            any(staged_attempts) AS with_stages
         FROM
         (
             SELECT job, stage, avg(indexOf(names, stage)) AS place, count() AS times, any(total) AS staged_attempts
@@ -29,7 +33,9 @@ WITH
     ),
     named AS
     (
-        SELECT toString(job) AS job, arraySort(groupUniqArray(toFloat64(toUnixTimestamp(assumeNotNull(scheduled_for))))) AS named_slots
+        SELECT
+            toString(job) AS job,
+            arraySort(groupUniqArray(toFloat64(toUnixTimestamp(assumeNotNull(scheduled_for))))) AS named_slots
         FROM events WHERE NOT is_context AND scheduled_for IS NOT NULL GROUP BY job
     )
 SELECT job, most_attempts, timed, usual_seconds, slow_seconds, longest_seconds, stages, with_stages, named_slots

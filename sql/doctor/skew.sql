@@ -9,10 +9,12 @@ SELECT
     count() AS lines,
     -- The latest delivery decides, so that a mended clock is not reported.
     -argMax(lag, (ingested_at, occurred_at)) AS ahead,
-    if(uniqIf(toStartOfMinute(ingested_at), shipper != '') >= 5 AND quantile(0.5)(lag) - min(lag) < 15, min(lag), 0) AS behind,
+    if(uniqIf(toStartOfMinute(ingested_at), shipper != '') >= 5 AND quantile(0.5)(lag) - min(lag) < 15,
+        min(lag), 0) AS behind,
     argMax(job, (ingested_at, occurred_at)) AS latest_job
 FROM events
-WHERE hour >= yesterday - INTERVAL 1 DAY AND ingested_at BETWEEN yesterday AND least({at:DateTime64(6, 'UTC')}, {known_at:DateTime64(6, 'UTC')})
+WHERE hour >= yesterday - INTERVAL 1 DAY
+    AND ingested_at BETWEEN yesterday AND least({at:DateTime64(6, 'UTC')}, {known_at:DateTime64(6, 'UTC')})
 GROUP BY origin
 HAVING ahead > 30 OR behind > 60
 ORDER BY origin

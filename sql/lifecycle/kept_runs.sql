@@ -15,5 +15,6 @@ WHERE is_near AND occurred_at < {before:DateTime64(6, 'UTC')} AND (
     OR (cityHash64(run_id), job) IN (
         -- Reads a projection.
         SELECT cityHash64(run_id), job FROM events
-        WHERE hour > {before:DateTime64(6, 'UTC')} AND cityHash64(run_id) IN (SELECT cityHash64(run_id) FROM events WHERE is_near)
+        WHERE hour > {before:DateTime64(6, 'UTC')}
+            AND cityHash64(run_id) IN (SELECT cityHash64(run_id) FROM events WHERE is_near)
         GROUP BY cityHash64(run_id), job))

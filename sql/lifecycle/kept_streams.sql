@@ -28,7 +28,9 @@ WITH
     open_from <= last_at AND (
         heard_at > last_at OR last_at >= transform(job, {jobs:Array(String)}, {alive_from:Array(Int64)}, {cut:Int64})
     ) AS may_go_on
-SELECT cityHash64(job, tenant) AS stream, if(may_go_on, least(open_from, ifNull(named_from, open_from)), named_from) AS kept_from
+SELECT
+    cityHash64(job, tenant) AS stream,
+    if(may_go_on, least(open_from, ifNull(named_from, open_from)), named_from) AS kept_from
 FROM streams
 ANY LEFT JOIN
 (

@@ -3,7 +3,10 @@
 WITH round(dateDiff('millisecond', occurred_at, ingested_at) / 1000, 3) AS lag
 SELECT
     source, shipper, count() AS lines,
-    min(lag) AS least, round(toFloat64(quantileTDigest(0.5)(lag)), 1) AS p50, round(toFloat64(quantileTDigest(0.95)(lag)), 1) AS p95, max(lag) AS most,
+    min(lag) AS least,
+    round(toFloat64(quantileTDigest(0.5)(lag)), 1) AS p50,
+    round(toFloat64(quantileTDigest(0.95)(lag)), 1) AS p95,
+    max(lag) AS most,
     max(occurred_at) AS last_line_at, max(ingested_at) AS last_stored_at
 FROM events
 GROUP BY source, shipper

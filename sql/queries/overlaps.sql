@@ -4,7 +4,8 @@ WITH neighbours AS
 (
     SELECT *, max((last_event_at, run_id, slot)) OVER earlier AS other
     FROM runs
-    WINDOW earlier AS (PARTITION BY job, tenant ORDER BY began_at, run_id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+    WINDOW earlier AS (PARTITION BY job, tenant ORDER BY began_at, run_id
+        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 )
 SELECT
     job, tenant, slot, run_id, began_at, other.2 AS earlier_run, other.3 AS earlier_slot,

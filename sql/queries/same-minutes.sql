@@ -15,9 +15,15 @@ WITH
         WHERE event = 'run_failed' OR (is_context AND match(lower(level), '^(err|crit|fatal|panic|alert|emerg)'))
         UNION ALL
         SELECT at, host, job, tenant, status, reason
-        FROM (SELECT *, ifNull(last_event_at, slot) AS at FROM verdicts WHERE status IN ('missed', 'timed_out') AND is_near(at)) AS absent
-        ANY LEFT JOIN (SELECT toString(job) AS job, run_id, occurred_at AS at, toString(host) AS host FROM logged) AS last_words
-            USING (job, run_id, at)
+        FROM
+        (
+            SELECT *, ifNull(last_event_at, slot) AS at FROM verdicts
+            WHERE status IN ('missed', 'timed_out') AND is_near(at)
+        ) AS absent
+        ANY LEFT JOIN
+        (
+            SELECT toString(job) AS job, run_id, occurred_at AS at, toString(host) AS host FROM logged
+        ) AS last_words USING (job, run_id, at)
     )
 SELECT
     host, kind, error,

@@ -7,7 +7,8 @@ SELECT
     max(seconds) AS longest, argMax(tenant, seconds) AS longest_tenant, argMax(run_id, seconds) AS longest_run
 FROM
 (
-    SELECT job, tenant, run_id, stage, seconds, dateDiff('microsecond', attempt_started_at, finished_at) AS place FROM stages
+    SELECT job, tenant, run_id, stage, seconds, dateDiff('microsecond', attempt_started_at, finished_at) AS place
+    FROM stages
     UNION ALL
     SELECT job, tenant, run_id, '(whole attempt)', seconds, toInt64(1e18) FROM attempts WHERE outcome = 'succeeded'
 )

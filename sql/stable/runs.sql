@@ -1,4 +1,5 @@
--- Each run behind the window's verdicts, once for each of its tenants. Its outcome is that of its success, or else of its last attempt.
+-- Each run behind the window's verdicts, once for each of its tenants.
+-- Its outcome is that of its success, or else of its last attempt.
 SELECT
     job, row_tenant AS tenant, fromUnixTimestamp64Micro(slot_at, 'UTC') AS slot, run_id,
     if(max(succeeded_at) > 0, 'succeeded', argMax(told_attempts.outcome, position)) AS outcome,

@@ -1,4 +1,4 @@
--- The jobs whose trail has to go further back: some tenant that is older than the trail does not begin it with a success.
+-- The jobs whose trail has to go further back: a tenant that is older than it does not begin it with a success.
 -- A row with no tenant gives way to any tenant's, and a tenant that has never logged may be as old as the job.
 WITH
     beginnings AS
@@ -16,7 +16,8 @@ WITH
             SELECT job, tenant, toNullable(first_at) AS first_at FROM sightings WHERE NOT is_dispatch
             UNION ALL SELECT job, tenant, NULL FROM trail_verdicts
         )
-        WHERE (empty({tenants:Array(String)}) OR tenant IN {tenants:Array(String)}) AND (job, tenant) NOT IN retired_tenants
+        WHERE (empty({tenants:Array(String)}) OR tenant IN {tenants:Array(String)})
+            AND (job, tenant) NOT IN retired_tenants
         GROUP BY job, tenant
     )
 SELECT job, min(if(tenant = '', 0, born_at)) AS born_at
