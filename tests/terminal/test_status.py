@@ -1,6 +1,8 @@
 import shlex
 import tomllib
 
+import pytest
+
 from cronledger import policies
 from cronledger.config import Config
 from cronledger.story.overview import config_drift, survey
@@ -48,6 +50,23 @@ def test_thousands_of_jobs_fit_one_screen_and_the_rest_are_counted(store):
     assert shown.startswith("2,000 runs of 2,000 jobs need action")
     assert listed > 5
     assert f"and {2000 - listed:,} more: status --all" in shown
+
+
+@pytest.mark.parametrize("length", [42, 60])
+@pytest.mark.parametrize("since", ["2026-08-10T00:00", "2026-08-12T02:30"])
+def test_long_names_do_not_push_the_headline_off_the_screen(store, length, since):
+    jobs = {f"{number:0{length}}": NIGHTLY | {"since": at(since)} for number in range(30)}
+    screen = Screen(width=80)
+    overview = survey(Judge(store, Config({"jobs": jobs}), at("03:00")), (), 23)
+    draw_status(screen, overview, lambda *words: shlex.join(words), 23)
+    assert len(screen.lines) <= 23
+    assert "more jobs (--all)" in screen.lines[-1]
+
+
+def test_a_slots_age_gives_way_to_keep_a_long_name_on_one_line(store):
+    name = "x" * 42
+    add_events(store, f"2026-08-11T02:01 run_succeeded job={name}")
+    assert status(store, {name: NIGHTLY}, "01:00").endswith(f"{name}  Aug 11 02:00     healthy  in 60m")
 
 
 def test_a_config_that_differs_from_the_store_is_pointed_out(store, tmp_path):

@@ -29,7 +29,18 @@ def draw_status(screen: Screen, overview: Overview, spell: Spell, height: int | 
     else:
         screen.say(Styled("No run needs action", "healthy"), as_of)
     _draw_trouble(screen, overview, spell, height and height - min(len(overview.jobs), _FEWEST_JOBS) - 2)
-    _draw_jobs(screen, overview, height and max(height - len(screen.lines) - 2, _FEWEST_JOBS))
+    if overview.jobs:
+        _fit(screen, height, len(overview.jobs), lambda count: _draw_jobs(screen, overview, count))
+
+
+def _fit(screen: Screen, last_line: int | None, total: int, draw: Callable[[int], None]) -> None:
+    """Draw as many of `total` rows as end by `last_line`. Only drawing shows how many lines a row takes."""
+    before = len(screen.lines)
+    for count in range(min(total, last_line or total), -1, -1):
+        del screen.lines[before:]
+        draw(count)
+        if not last_line or len(screen.lines) <= last_line:
+            return
 
 
 def _draw_trouble(screen: Screen, overview: Overview, spell: Spell, last_line: int | None) -> None:
@@ -43,16 +54,22 @@ def _draw_trouble(screen: Screen, overview: Overview, spell: Spell, last_line: i
             del screen.lines[before:]
             break
         told += waiting.pop(0).rows
-    if told == overview.trouble.rows:
-        return
-    room = max((last_line or 0) - len(screen.lines) - 1, 1)
-    listed = waiting if len(waiting) <= room else waiting[: room - 1]
+    if untold := overview.trouble.rows - told:
+        _fit(
+            screen,
+            last_line,
+            len(waiting),
+            lambda count: _list_groups(screen, waiting[:count], untold, spell),
+        )
+
+
+def _list_groups(screen: Screen, groups: list[Group], untold: int, spell: Spell) -> None:
     screen.say()
     rows: list[list[Cell]] = [
-        [Styled(group.example.status.upper(), group.example.status), _title(group, 1)] for group in listed
+        [Styled(group.example.status.upper(), group.example.status), _title(group, 1)] for group in groups
     ]
     screen.table([], rows)
-    if more := overview.trouble.rows - told - sum(group.rows for group in listed):
+    if more := untold - sum(group.rows for group in groups):
         screen.say(f"and {more:,} more: ", Styled(spell("status", "--all"), "command"), wrap=False)
 
 
@@ -71,20 +88,23 @@ def _draw_group(screen: Screen, group: Group, at: datetime, spell: Spell) -> Non
     screen.command(spell("timeline", *row.timeline_arguments), "  ")
 
 
-def _draw_jobs(screen: Screen, overview: Overview, room: int | None) -> None:
-    jobs = overview.jobs
-    shown = jobs if room is None or len(jobs) <= room else jobs[: room - 1]
-    if not jobs:
-        return
+def _draw_jobs(screen: Screen, overview: Overview, count: int) -> None:
+    shown, hidden, at = overview.jobs[:count], overview.jobs[count:], overview.at
     screen.say()
-    rows: list[list[Cell]] = []
-    for state in shown:
-        last = _when(state.last.slot, overview.at) if state.last else "-"
-        rows.append([state.job, last, _state(state), _upcoming(state, overview.at)])
-    screen.table(["JOB", "LAST SLOT (UTC)", "STATUS", "NEXT"], rows)
-    if hidden := jobs[len(shown) :]:
+    before = len(screen.lines)
+    # Beside long names, the slots' ages give way if that keeps each job on one line.
+    for spell_slot in (_when, _clock) if shown else ():
+        del screen.lines[before:]
+        rows: list[list[Cell]] = [
+            [job.job, spell_slot(job.last.slot, at) if job.last else "-", _state(job), _upcoming(job, at)]
+            for job in shown
+        ]
+        screen.table(["JOB", "LAST SLOT (UTC)", "STATUS", "NEXT"], rows)
+        if len(screen.lines) == before + 1 + count:
+            break
+    if hidden:
         counts = Counter(state.last.status if state.last else "not run yet" for state in hidden)
-        parts = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+        parts = ", ".join(f"{jobs:,} {status}" for status, jobs in counts.items())
         screen.say(Styled(f"and {plural(len(hidden), 'more job')} (--all): {parts}", "faint"))
 
 
@@ -103,10 +123,14 @@ def _state(state: JobState) -> Styled:
 
 
 def _when(slot: datetime, at: datetime) -> str:
+    return _clock(slot, at) + (f" ({_roughly(at - slot)} ago)" if slot <= at else "")
+
+
+def _clock(slot: datetime, at: datetime) -> str:
     day = (
         "" if slot.date() == at.date() else f"{slot:%b %d} " if slot.year == at.year else f"{slot:%Y-%m-%d} "
     )
-    return f"{day}{slot:%H:%M}" + (f" ({_roughly(at - slot)} ago)" if slot <= at else "")
+    return f"{day}{slot:%H:%M}"
 
 
 def _roughly(length: timedelta) -> str:
