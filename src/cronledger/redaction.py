@@ -17,6 +17,8 @@ _PART = r"(?:[-_.]?(?:value|string|key|id|hash|v?[0-9]+))?"
 _NAME = rf"(?:{_STEM}[a-z0-9_.-]{{0,40}}|tokens?{_PART}|[-_]pass|pwd)"
 # Where a name is weak evidence it must be the secret's own: not `secrets_rotated` or `BadPasswordError`.
 _EXACT = rf"(?:(?:{_STEM}(?:o?r?d)?|token){_PART}|password[a-df-z_-][a-z0-9_-]{{0,40}}|[-_]pass|pwd)"
+# A key that is `pass` or `dbPass`, and not `bypass`.
+_PASS = r'"pass|(?-i:[a-z]Pass)'
 _OPTION = r"--(?:[a-z][a-z_-]{0,40})?"
 # Names that the next item of a list is the value of: in a command's arguments, or a pair of headers.
 _LISTED = rf"(?:{_OPTION}{_EXACT}|authorization|(?:set-)?cookie|x-api-key)"
@@ -102,11 +104,12 @@ RULES = tuple(
             rf'\1"{MASK}"',
         ),
         (rf'({_EXACT}"(?:{_GAP},{_GAP}"value")?{_IS})-?[0-9][0-9.e+-]*', rf'\1"{MASK}"'),
-        (rf'((?:"pass|(?-i:[a-z]Pass)|token_[a-z0-9_]{{1,40}})"{_IS}){_STRING}', rf'\1"{MASK}"'),
+        (rf'((?:{_PASS}|token_[a-z0-9_]{{1,40}})"{_IS}){_STRING}', rf'\1"{MASK}"'),
         (rf'("{_LISTED}",{_GAP}){_STRING}([,\]])', rf'\1"{MASK}"\2'),
         # The same, or password="...", inside a JSON string.
         (
-            rf"((?:{_NAME}{_ESCAPED_QUOTE}{_IS}|{_BEFORE_QUOTED}){_ESCAPED_QUOTE}){_INSIDE_ESCAPED_STRING}",
+            rf"((?:(?:{_NAME}|{_PASS}){_ESCAPED_QUOTE}{_IS}|{_BEFORE_QUOTED}){_ESCAPED_QUOTE})"
+            + _INSIDE_ESCAPED_STRING,
             rf"\1{MASK}",
         ),
         (rf'({_NAME}{_ESCAPED_QUOTE}{_IS})(?:-?[0-9][0-9.]*|[\[{{](?:[^"\\\n]|\\.)*)', rf"\1{MASK}"),
@@ -149,6 +152,7 @@ def _clues(span: str) -> dict[str, tuple[str, ...]]:
     return {
         **{re.escape(word): (word,) for word in _CLUE_WORDS},
         f"{_KEYS}|(?:[?&]|u0026|account)key=": ("key",),
+        r'pass\\+(?:"|u0022)': ("pass\\",),
         _PING: ("/ping", "-ping"),
         r"""(?:auth|jwt)(?:=|["'\\ \t]*:|\\+u0022)""": ("auth", "jwt"),
         span.format(start=_SLASHES, gap='[^ "]') + "@": ("@",),

@@ -199,6 +199,19 @@ def test_a_secret_is_masked_wherever_it_stands(text, prose, depth, only_ascii):
     assert "hunter2" not in redact(text)
 
 
+@pytest.mark.parametrize("secret", [{"pass": "hunter2"}, {"dbPass": "hunter2"}], ids=json.dumps)
+def test_a_secret_that_is_alone_in_an_envelope_is_neither_sent_nor_stored(store, secret):
+    line = json.dumps({"log": json.dumps({**secret, "job": "nightly", "time": 1786500060})})
+    assert "hunter2" not in redact(line)
+    load(store, Ingest(), line.encode(), "container.log")
+    assert "hunter2" not in store.value("SELECT line FROM events")
+
+
+def test_an_envelope_hides_no_clue():
+    lines = (json.dumps({"log": json.dumps({key: value})}) for item in OBJECTS for key, value in item.items())
+    assert [line for line in lines if not any(re.search(clue, line) for clue in CLUES)] == []
+
+
 def test_a_url_that_is_cut_off_in_its_password_is_masked():
     assert redact_part('{"dsn": "postgres://app:hunt') == '{"dsn": "postgres://[redacted]'
     assert redact_part('{"dsn": "postgres://db:5432/ap') == '{"dsn": "postgres://db:5432/ap'
