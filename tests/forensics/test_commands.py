@@ -18,6 +18,12 @@ LOGS = json_lines(
 )
 
 
+def test_the_list_gives_a_length_only_to_a_window_that_has_one(shell):
+    windows = {row["query"]: row["window"] for row in shell.json("query")}
+    names = ("last-success", "rejected", "same-minutes", "affected-tenants", "errors")
+    assert [windows[name] for name in names] == ["all", "all", "around", "1d", "7d"]
+
+
 def test_logs_are_answered_from_their_beginning_in_any_format(shell):
     logs = shell.write("app.log", LOGS)
     assert shell("query", "errors", "--logs", logs, "--format", "csv").stdout.splitlines()[1] == (

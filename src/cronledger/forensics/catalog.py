@@ -57,6 +57,10 @@ class NamedQuery:
     #: How far back the window starts unless it is given.
     reach: timedelta
 
+    @property
+    def tables(self) -> set[str]:
+        return set(re.findall(r"\b(?:FROM|JOIN) (\w+)", self.sql))
+
     def scope(self, asked: Scope, values: Mapping[str, Any], at: datetime) -> Scope:
         """With the window that this query takes where none was asked for."""
         if around := values.get("around"):

@@ -19,8 +19,7 @@ def standalone(query: NamedQuery, parameters: Mapping[str, Any], command: str) -
 
     `command` runs SQL from standard input, in the same scope.
     """
-    tables = re.findall(r"\b(?:FROM|JOIN) (\w+)", query.sql)
-    if judged := [name for name in JUDGED if name in tables]:
+    if judged := [name for name in JUDGED if name in query.tables]:
         sql = query.sql
         heading = (
             f"-- This reads {', '.join(judged)}: temporary tables that cronledger makes from the config's\n"
@@ -29,7 +28,7 @@ def standalone(query: NamedQuery, parameters: Mapping[str, Any], command: str) -
             f"--   {printable(command)} < FILE\n"
         )
     else:
-        sql = with_steps({name: stored_view(name) for name in STORED if name in tables}, query.sql)
+        sql = with_steps({name: stored_view(name) for name in STORED if name in query.tables}, query.sql)
         heading = "-- This runs as it is in clickhouse-client, in cronledger's database.\n"
     return f"{heading}\n{_PLACEHOLDER.sub(lambda match: _literal(parameters[match[1]], match[2]), sql)};\n"
 

@@ -8,6 +8,7 @@ from cronledger.cli.output import show_data, write
 from cronledger.forensics import Inquiry, NamedQuery, named_queries
 from cronledger.forensics.catalog import Parameter, named_query
 from cronledger.forensics.showing import standalone
+from cronledger.forensics.views import WINDOWED
 from cronledger.times import format_duration, iso, now
 
 
@@ -55,13 +56,19 @@ def _list(output_format: str) -> None:
     rows = [
         {
             "query": item.name,
-            "window": format_duration(item.reach),
+            "window": _window(item),
             "parameters": " ".join(map(_spelled, item.parameters)),
             "answers": item.summary,
         }
         for item in named_queries().values()
     ]
     show_data(rows, output_format, list(rows[0]))
+
+
+def _window(item: NamedQuery) -> str:
+    if any(parameter.name == "around" for parameter in item.parameters):
+        return "around"
+    return format_duration(item.reach) if item.tables & WINDOWED or "{since:" in item.sql else "all"
 
 
 def _spelled(parameter: Parameter) -> str:
