@@ -10,7 +10,7 @@ from cronledger.errors import UsageError
 from cronledger.times import END_OF_TIME
 from cronledger.verdicts import Judge, Window
 
-from support import at, event
+from support import add_events, at, event
 
 
 def test_deadlines_are_inclusive(scene):
@@ -197,3 +197,19 @@ def test_a_question_with_too_many_rows_is_refused(scene):
     with pytest.raises(UsageError, match="more than 5,000,000 rows"):
         Judge(scene.store, scene.config, at("03:00")).judge_window(Window())
     assert len(scene.rows("03:00", since="02:51")) == 10
+
+
+def test_an_event_that_arrives_during_a_question_is_not_known_earlier(store, monkeypatch):
+    add_events(store, "02:00 run_succeeded run_id=a tenant=acme")
+    known_at, add = store.value("SELECT max(ingested_at) FROM events"), store.add
+
+    def add_after_an_arrival(*arguments, **parameters):
+        monkeypatch.undo()
+        late = {"occurred_at": at("01:00"), "ingested_at": known_at + timedelta(seconds=1)}
+        add_events(store, late | {"event": "run_started", "job": "nightly", "tenant": "globex"})
+        add(*arguments, **parameters)
+
+    monkeypatch.setattr(store, "add", add_after_an_arrival)
+    config = Config({"jobs": {"nightly": {"schedule": "0 2 * * *"}}})
+    Judge(store, config, at("09:00"), known_at).judge_window(Window())
+    assert store.column("SELECT (tenant, status) FROM verdicts") == [("acme", "healthy")]

@@ -5,11 +5,19 @@ from cronledger.verdicts.views import locate
 
 
 def take_sightings(steps: Steps) -> None:
-    steps.declare("views/facts")
-    query = locate("sightings")
-    later = (
-        steps.store.column(locate("later_months"), **steps.parameters) if steps.parameters["known_at"] else []
-    )
-    steps.add("sightings", query, known_at=None, later_months=later, in_later_months=False)
+    query, later = locate("sightings"), _later_months(steps)
+    while True:
+        steps.declare("views/facts")
+        steps.add("sightings", query, known_at=None, later_months=later, in_later_months=False)
+        # What has just arrived in any other month would pass for known.
+        if set(now := _later_months(steps)) <= set(later):
+            break
+        later = now
     if later:
         steps.add("sightings", query, later_months=later, in_later_months=True)
+
+
+def _later_months(steps: Steps) -> list[str]:
+    return (
+        steps.store.column(locate("later_months"), **steps.parameters) if steps.parameters["known_at"] else []
+    )
