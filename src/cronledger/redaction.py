@@ -64,13 +64,13 @@ _PASSWORD_OPTIONS = {
     "(?:redis|valkey)-cli": f"-a{_THEN}",
 }
 _COMMANDS = "|".join(f"(?:{name}){_OPTIONS}{_THEN}{flag}" for name, flag in _PASSWORD_OPTIONS.items())
-_ARGUMENT = (
-    rf"""(?:'[^'"\\\n, ][^'"\\\n]*'|{_ESCAPED_QUOTE}[^"\\\n,\]][^"\\\n]*{_ESCAPED_QUOTE}"""
+_QUOTED = (
+    rf"""'[^'"\\\n, ][^'"\\\n]*'|{_ESCAPED_QUOTE}[^"\\\n,\]][^"\\\n]*{_ESCAPED_QUOTE}"""
     r'|"[^",:\]} \t\r\n][^"\n]*"'
-    rf"""|[^ \t\r\n"'\\-](?:[^ \t\r\n"'\\]|\\[\\/u])*)"""
 )
-# A command may end in its option, and then JSON's next key is not its value.
-_NO_KEY = r'([^a-z0-9_"@-]|"[^:]|"?$)'
+_BARE = r"""[^ \t\r\n"'\\-](?:[^ \t\r\n"'\\]|\\[\\/u])*"""
+# A command may end in its option, and then JSON's next key is not its value. The groups hold what follows.
+_ARGUMENT = rf"""(?:(?:{_QUOTED})([^a-z0-9_"@-]|"[^:]|"?$)|{_BARE}([ \t\r\n'\\]|"[^:]|"?$))"""
 
 # `auth` as often holds a method or a result, such as oauth2. A secret has a colon, or looks random.
 _AUTH = r"(?:(?:^|[^a-z]|\\[nt]|\\u0022)(?:auth|jwt)|(?-i:[a-z](?:Auth|Jwt)))"
@@ -137,7 +137,7 @@ RULES = tuple(
         (rf"({_SLACK_HOOK})(?:[a-z0-9]|\\?/){{20,}}", rf"\1{MASK}"),
         (rf"(^|[^a-z0-9_\\-]|\\[nrt]|\\u00[0-9a-f][0-9a-f]|%[23][0-9a-f])(?:{_TOKEN})", rf"\1{MASK}"),
         (rf"({_AUTH}{_AUTH_IS}){_CREDENTIAL}", rf"\1{MASK}"),
-        (rf"((?-i:{_COMMANDS}|sshpass{_THEN}-p{_THEN}?)){_ARGUMENT}{_NO_KEY}", rf"\1{MASK}\2"),
+        (rf"((?-i:{_COMMANDS}|sshpass{_THEN}-p{_THEN}?)){_ARGUMENT}", rf"\1{MASK}\2\3"),
     )
 )
 

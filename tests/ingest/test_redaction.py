@@ -120,6 +120,7 @@ HARMLESS = [
     '{"auth": "oauth2_client_credentials", "jwt": "expired", "oauth": "a:b", "author": "a:b"}',
     '{"auth": {"tenant": "acme"}, "x_auth": "https://login.example.com/a", "msg": "auth=mTLS auth: failed"}',
     '{"command": "mongosh -u app -p", "run_id": "r1"}',
+    '{"cmd": "curl -u", "log.level": "info", "args": "mongodump -p", "job/name": "j"}',
     '{"cursor": "eyJpZCI6MTIzfQ", "job": "ghp_sync", "msg": "monkeyJump.eyJ"}',
 ]
 

@@ -236,6 +236,9 @@ def test_a_half_written_last_line_is_listed_only_until_the_whole_of_it_is_shippe
         ship_paths(store, PLAIN, [shell.write("app.log", broken + half)])
     retry_rejects(store, PLAIN)
     ship_paths(store, PLAIN, [shell.write("other.log", b'{"other": 1}\n' * 3)])
+    alike = whole.replace(b"token", b"other") + b"\n"
+    ship_paths(store, PLAIN, [shell.write("app.logger", b"{}\n" * bool(broken) + alike)])
+    store.execute("TRUNCATE TABLE events")
     assert listed() == ([1, 2] if broken else [1])
     ship_paths(store, PLAIN, [shell.write("app.log.1", broken + whole + b"\n")])
     assert (stored(store), listed()) == ([1], [1] if broken else [])

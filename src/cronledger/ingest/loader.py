@@ -71,7 +71,7 @@ class Loader:
         finished = [
             reject
             for reject in unfinished_rejects(self._store)
-            if any(reject.begins_a_line_of(piece.blocks) for piece in pieces)
+            if any(reject.begins_a_line_of(piece.source, piece.blocks) for piece in pieces)
         ]
         blocks = deque(
             (number, block) for number, piece in enumerate(pieces, 1) for block in piece.take_blocks()

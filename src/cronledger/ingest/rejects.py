@@ -14,6 +14,8 @@ from cronledger.sqlfiles import read_sql
 from cronledger.store import Store
 
 _KEPT_OF_A_LONG_LINE = 4096
+#: Each reading of these has other lines.
+_STREAMS = ("stdin", "http")
 #: Ends the reason of a broken last line that has no newline.
 UNFINISHED = " (it may be half written: shipping the whole line takes it off this list)"
 
@@ -34,8 +36,10 @@ class Reject:
     def describe(self) -> str:
         return f"{self.source}:{self.position}: {self.reason}"
 
-    def begins_a_line_of(self, blocks: Sequence[Block]) -> bool:
-        """Whether its text is there, in the same place. The file may have another name by now."""
+    def begins_a_line_of(self, source: str, blocks: Sequence[Block]) -> bool:
+        """Whether its text is there, in the same place of the same file, rotated since or not."""
+        if self.source in _STREAMS or not re.fullmatch(rf"{re.escape(self.source)}(?:[._-]\d.*)?", source):
+            return False
         start = re.split(f'"?{re.escape(MASK)}|\ufffd', re.sub(f"^{STAMP} ", "", self.line))[0].encode()
         before = bisect_left(blocks, self.position, key=lambda block: block.first_line)
         after = bisect_right(blocks, self.position, key=lambda block: block.first_line)
