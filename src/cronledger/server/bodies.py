@@ -14,7 +14,7 @@ from cronledger.server.refusal import RefusalError
 #: After decompression. Vector sends up to 10 MB, and drops a batch that is refused for its size.
 LARGEST_BODY = 64 << 20
 #: Of all the bodies that are on their way in or wait for the store.
-MOST_HELD_BYTES = 256 << 20
+MOST_HELD_BYTES = 128 << 20
 LONGEST_SILENCE_SECONDS = 60
 
 
@@ -52,7 +52,7 @@ class Bodies:
         encoding = request.headers.get("content-encoding", "identity").strip().lower()
         if encoding not in ("", "identity", "gzip", "x-gzip", "deflate"):
             raise RefusalError(415, "send the body plain, or with Content-Encoding gzip or deflate.")
-        held, parts = 0, []
+        held, parts = 0, io.BytesIO()
 
         def hold(more: int) -> None:
             nonlocal held
@@ -65,9 +65,9 @@ class Bodies:
         try:
             async for chunk in chunks(request):
                 hold(len(chunk))
-                parts.append(chunk)
-            body = b"".join(parts)
-            parts.clear()
+                parts.write(chunk)
+            body = parts.getvalue()
+            parts.close()
             # `curl --data-binary @app.log.gz` names no encoding, and its lines must not pass for noise.
             if body and (encoding in ("gzip", "x-gzip", "deflate") or body.startswith(b"\x1f\x8b")):
                 async with self._inflating:
