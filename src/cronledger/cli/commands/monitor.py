@@ -6,6 +6,7 @@ from threading import Thread
 import click
 
 from cronledger import channels, spool
+from cronledger.channels import stdout
 from cronledger.cli.options import DURATION, TIME, with_config
 from cronledger.cli.output import note
 from cronledger.config import Config, load_config
@@ -67,5 +68,7 @@ def _preview(config: Config, at: datetime | None) -> None:
         found = preview(store, config, at)
     for name, alerts in sorted(found.items()):
         click.echo(f"--- {plural(len(alerts), 'alert')} for channel {name!r}")
-        channels.send(Channel(), channels.Notice(alerts, config.folder, config.monitor.dashboard_url), [])
+        notice = channels.Notice(alerts, config.folder, config.monitor.dashboard_url)
+        for message in stdout.compose(Channel(), notice):
+            message.send()
     note(f"Dry run: {'nothing was stored or sent' if found else 'there is nothing new to tell'}.")
