@@ -1,5 +1,6 @@
 """What a command or a call costs."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -8,6 +9,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+
+import cronledger
+
+# As pip does when it installs. An editable install would compile at each start wherever it may not write.
+compileall.compile_dir(cronledger.__path__[0], quiet=1)
 
 CRONLEDGER = str(Path(sys.executable).with_name("cronledger"))
 # A child's peak memory starts at its parent's, so the parent is this small process.

@@ -86,7 +86,7 @@ def measure(folder: Path, days: int) -> None:
 
         def tell_one() -> None:
             judge = Judge(store, config, workload.end, about=filters)
-            find_stories(judge, Telling(config.jobs), filters, None, brief=False)
+            find_stories(judge, Telling(), filters, None, brief=False)
 
         ours = median_seconds(judge_all)
         statuses = Counter(store.column("SELECT status FROM verdicts WHERE run_id != ''"))

@@ -5,17 +5,20 @@ WITH
     (
         SELECT
             number, job, tenant, slot, run_id, ordinal, shared, placed_by, has_start_or_end, succeeded_at,
-            arraySort((_, attempt, position) -> (attempt, position), story, story_attempts, arrayEnumerate(story)) AS in_order,
+            arraySort((_, attempt, position) -> (attempt, position),
+                story, story_attempts, arrayEnumerate(story)) AS in_order,
             arraySort(story_attempts) AS numbers,
             arrayMap((kind, nth_of_kind, nth) -> nth = 1 OR (kind = 'started' AND nth_of_kind > 1),
                 in_order.kind, arrayEnumerateUniq(numbers, in_order.kind), arrayEnumerateUniq(numbers)) AS begins
         FROM row_runs
-        INNER JOIN (SELECT number, job, tenant, slot_at AS slot, own_row FROM told) AS wanted USING (job, tenant, slot, own_row)
+        INNER JOIN (SELECT number, job, tenant, slot_at AS slot, own_row FROM told) AS wanted
+            USING (job, tenant, slot, own_row)
     ),
     pieces AS
     (
         SELECT
-            number, job, tenant, slot, run_id, ordinal, shared, placed_by, has_start_or_end, succeeded_at, attempt, events,
+            number, job, tenant, slot, run_id, ordinal, shared, placed_by, has_start_or_end, succeeded_at,
+            attempt, events,
             greatest(events.at[indexOf(events.kind, 'started')], events.at[1]) AS clock,
             events.at[-1] AS last_at,
             arrayFirst((at, kind) -> kind = 'failed' AND at >= clock, events.at, events.kind) AS failed_at,
@@ -35,8 +38,8 @@ WITH
                 failed_at > 0, 'failed',
                 succeeded_at = 0 AND notEmpty(successes), 'incomplete',
                 'open') AS outcome,
-            CASE outcome WHEN 'succeeded' THEN succeeded_at WHEN 'failed' THEN failed_at WHEN 'open' THEN never ELSE last_at END
-                AS ended_at,
+            CASE outcome WHEN 'succeeded' THEN succeeded_at WHEN 'failed' THEN failed_at WHEN 'open' THEN never
+                ELSE last_at END AS ended_at,
             -- A shared run hands its tenants only some of its heartbeats, so they cannot be counted there.
             if(shared AND tenant != '', 0, length(beats)) AS heartbeats,
             beats[-1] AS last_heartbeat_at,

@@ -5,7 +5,8 @@ WITH
     (
         SELECT
             grid, if(grid = '', job, tenant) AS label,
-            if(step = 0, toUnixTimestamp64Micro(slot), intDiv(toUnixTimestamp64Micro(slot), greatest(step, 1)) * step) AS column,
+            if(step = 0, toUnixTimestamp64Micro(slot),
+                intDiv(toUnixTimestamp64Micro(slot), greatest(step, 1)) * step) AS column,
             count() AS rows,
             countIf(needs_action) AS bad_rows,
             argMin((job, tenant, slot, own_row, status, has(flags, 'late'), has(flags, 'retried')),
@@ -24,7 +25,9 @@ FROM
 (
     SELECT
         grid, label, arraySort(groupArray((column, rows, bad_rows, worst))) AS line,
-        row_number() OVER (PARTITION BY grid ORDER BY maxIf(column, bad_rows > 0) DESC, max(worst.6 OR worst.7) DESC, label) AS rank
+        row_number() OVER (
+            PARTITION BY grid ORDER BY maxIf(column, bad_rows > 0) DESC, max(worst.6 OR worst.7) DESC, label
+        ) AS rank
     FROM cells
     GROUP BY grid, label
 )

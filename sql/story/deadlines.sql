@@ -32,7 +32,8 @@ SELECT number, due.1 AS at, due.2 AS kind, due.3 AS position
 FROM told
 ANY LEFT JOIN of_rows USING (number)
 ARRAY JOIN arrayConcat(
-    if(own_row = '' AND slot_at + grace < if(row_began_at IS NULL, now, first_run_at), [(slot_at + grace, 'grace', 0)], []),
+    if(own_row = '' AND slot_at + grace < if(row_began_at IS NULL, now, first_run_at),
+        [(slot_at + grace, 'grace', 0)], []),
     passed_in_attempts,
     -- After a success the verdict counts restarts afresh, and it has the last word.
     multiIf(reason = 'restarts', [(verdict_at, 'restarts', 0)], kept_restarting, [(restart_limit, 'restarts', 0)], []),

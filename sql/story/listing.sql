@@ -2,7 +2,8 @@
 SELECT
     if(toSecond(slot) = 0, formatDateTime(slot, '%F %R'), formatDateTime(slot, '%F %T')) AS shown_slot,
     job, tenant, status, run_id,
-    if(status IN ('healthy', 'failed') AND last_event_at > began_at, dateDiff('microsecond', began_at, last_event_at), NULL) AS took,
+    if(status IN ('healthy', 'failed') AND last_event_at > began_at,
+        dateDiff('microsecond', began_at, last_event_at), NULL) AS took,
     arrayStringConcat(flags, ', ') AS shown_flags,
     summary
 FROM verdicts

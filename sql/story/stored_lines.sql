@@ -9,7 +9,8 @@ SELECT
     toUnixTimestamp64Micro(occurred_at) AS at,
     toInt64(row_number() OVER (PARTITION BY events.job, tenant, run_id, stream ORDER BY at, said)) AS position,
     if(is_context, 'context', transform(event,
-        ['run_started', 'stage_finished', 'run_failed', 'run_succeeded'], ['started', 'stage', 'failed', 'succeeded'], '')) AS kind,
+        ['run_started', 'stage_finished', 'run_failed', 'run_succeeded'],
+        ['started', 'stage', 'failed', 'succeeded'], '')) AS kind,
     leftUTF8(if(is_context AND message = '', line, message), 1000) AS said,
     (
         stage, toUnixTimestamp64Micro(min(ingested_at)), severity, is_alarming, max(host), max(error_type),
@@ -18,7 +19,8 @@ SELECT
     ) AS details
 FROM events
 WHERE (hour, job) IN (
-        SELECT toDateTime64(arrayJoin(range(intDiv(since, one_hour), intDiv(until, one_hour) + 1)) * 3600, 3, 'UTC'), job
+        SELECT
+            toDateTime64(arrayJoin(range(intDiv(since, one_hour), intDiv(until, one_hour) + 1)) * 3600, 3, 'UTC'), job
         FROM told_places WHERE run_id = ''
         UNION ALL
         SELECT hour, toString(job) FROM events

@@ -1,9 +1,8 @@
 -- Verdict rows as JSON, CSV, webhooks and the API give them: what is absent is null, and times are ISO 8601.
-WITH time -> concat(replaceRegexpOne(replaceOne(toString(time), ' ', 'T'), '(?:\\.000)?000$', ''), 'Z') AS iso
 SELECT
     job,
     nullIf(source.tenant, '') AS tenant,
-    iso(source.slot) AS slot,
+    iso_time(source.slot) AS slot,
     status,
     nullIf(source.reason, '') AS reason,
     nullIf(source.run_id, '') AS run_id,
@@ -15,9 +14,9 @@ SELECT
     summary,
     nullIf(source.error_message, '') AS error_message,
     count,
-    iso(source.began_at) AS began_at,
-    iso(source.last_event_at) AS last_event_at,
-    iso(source.rests_on) AS rests_on,
+    iso_time(source.began_at) AS began_at,
+    iso_time(source.last_event_at) AS last_event_at,
+    iso_time(source.rests_on) AS rests_on,
     policy_version
 FROM {table:Identifier} AS source
 ORDER BY source.slot, job, source.tenant, source.run_id, source.began_at, source.last_event_at

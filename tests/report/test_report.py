@@ -45,7 +45,7 @@ def report_of(store, config, **filters):
     judge = Judge(store, config, NOW)
     judge_standing(judge)
     judge.judge_window(Window(NOW - FORTNIGHT), Filters(**filters), with_events=True)
-    return render_report(gather(judge, Telling(config.jobs)), trace_url="https://traces.example/{trace_id}")
+    return render_report(gather(judge, Telling()), trace_url="https://traces.example/{trace_id}")
 
 
 def demo_report(store, **filters):

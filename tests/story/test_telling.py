@@ -19,7 +19,7 @@ NIGHTLY = '[jobs.nightly]\nschedule = "0 2 * * *"\nsince = 2026-08-01T00:00:00Z\
 
 def find(store, policy="", now="09:00", slot="02:00", brief=False, known_at=None, **filters):
     judge = Judge(store, Config(tomllib.loads(NIGHTLY + policy)), at(now), known_at and at(known_at))
-    return find_stories(judge, Telling(["nightly"]), Filters(**filters), slot and at(slot), brief=brief)
+    return find_stories(judge, Telling(), Filters(**filters), slot and at(slot), brief=brief)
 
 
 def story_of(store, *events, **question):

@@ -1,7 +1,10 @@
 -- For each event: does its instant hold a start, does it hold an end, and did it break a silence longer than
 -- the timeout? A start sorts first in its instant and an end last, so filling spreads each answer over it.
 WITH
-    limits AS (SELECT job, track, arraySort(groupArray((valid_from, timeout))) AS timeouts FROM rules GROUP BY job, track),
+    limits AS
+    (
+        SELECT job, track, arraySort(groupArray((valid_from, timeout))) AS timeouts FROM rules GROUP BY job, track
+    ),
     arrayShiftRight(events.at, 1) AS previous_times,
     arrayMap((at, previous) -> at != previous, events.at, previous_times) AS opens_instant
 SELECT

@@ -4,7 +4,8 @@ FROM
 (
     SELECT
         job, slot,
-        groupArrayIf((tenant, is_due), tenant != '' AND slot >= expected_from AND NOT is_within(slot, retired)) AS tenants,
+        groupArrayIf((tenant, is_due),
+            tenant != '' AND slot >= expected_from AND NOT is_within(slot, retired)) AS tenants,
         max(is_due AND track = '') AS slot_is_due
     FROM due_slots
     LEFT JOIN rosters USING (job, track, valid_from)

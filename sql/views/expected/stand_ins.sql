@@ -6,5 +6,7 @@ FROM expected
 INNER JOIN (SELECT * FROM runs WHERE is_stand_in AND NOT unscheduled) AS stand_ins
     ON expected.job = stand_ins.job AND expected.slot = stand_ins.slot
 WHERE expected.tenant != ''
-    AND (expected.job, expected.tenant, expected.slot) NOT IN (SELECT job, tenant, slot FROM named WHERE succeeded_at > 0)
-    AND (expected.job, expected.tenant, expected.slot, stand_ins.run_id) NOT IN (SELECT job, tenant, slot, run_id FROM named)
+    AND (expected.job, expected.tenant, expected.slot)
+        NOT IN (SELECT job, tenant, slot FROM named WHERE succeeded_at > 0)
+    AND (expected.job, expected.tenant, expected.slot, stand_ins.run_id)
+        NOT IN (SELECT job, tenant, slot, run_id FROM named)

@@ -2,7 +2,9 @@
 WITH
     own AS
     (
-        SELECT kind, arrayJoin(if(gaps.job = '', {jobs:Array(String)}, [gaps.job])) AS job, tenant_digest, since, until, recorded_at
+        SELECT
+            kind, arrayJoin(if(gaps.job = '', {jobs:Array(String)}, [gaps.job])) AS job,
+            tenant_digest, since, until, recorded_at
         FROM gaps
         -- A horizon in the future was set by a clock that had jumped, and must not switch monitoring off.
         WHERE kind != 'context' AND (kind IN ('erasing', 'erased') OR until < now() + INTERVAL 1 HOUR)
@@ -12,7 +14,9 @@ WITH
     hours AS
     (
         SELECT toString(job) AS job, hour, max(ingested_at) AS last_ingested_at
-        FROM events WHERE NOT is_context AND hour < (SELECT max(until) FROM gaps WHERE kind = 'purged') GROUP BY events.job, hour
+        FROM events
+        WHERE NOT is_context AND hour < (SELECT max(until) FROM gaps WHERE kind = 'purged')
+        GROUP BY events.job, hour
     ),
     shipped_again AS
     (
@@ -21,7 +25,8 @@ WITH
         (
             SELECT toString(events.job) AS job, occurred_at, ingested_at FROM events
             WHERE NOT is_context AND (hour, events.job) IN (
-                SELECT hour, job FROM hours INNER JOIN purged USING (job) WHERE hour < until AND last_ingested_at > recorded_at)
+                SELECT hour, job FROM hours INNER JOIN purged USING (job)
+                WHERE hour < until AND last_ingested_at > recorded_at)
         ) AS arrivals
         INNER JOIN purged USING (job)
         WHERE occurred_at < until AND ingested_at > recorded_at
@@ -29,9 +34,13 @@ WITH
     ),
     returned AS
     (
-        SELECT job, hex(sipHash128(tenant)) AS tenant_digest, fromUnixTimestamp64Micro(minOrNull(first_at), 'UTC') AS seen_from
+        SELECT
+            job, hex(sipHash128(tenant)) AS tenant_digest,
+            fromUnixTimestamp64Micro(minOrNull(first_at), 'UTC') AS seen_from
         FROM sightings WHERE job IN (SELECT job FROM own WHERE kind = 'erased') GROUP BY job, tenant
     )
-SELECT kind, job, tenant_digest, since, until, multiIf(kind = 'purged', shipped_from, kind = 'erased', seen_from, NULL) AS back_at
+SELECT
+    kind, job, tenant_digest, since, until,
+    multiIf(kind = 'purged', shipped_from, kind = 'erased', seen_from, NULL) AS back_at
 FROM (SELECT * FROM own ANY LEFT JOIN shipped_again USING (job, recorded_at)) AS found
 ANY LEFT JOIN returned USING (job, tenant_digest)

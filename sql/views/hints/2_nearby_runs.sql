@@ -21,11 +21,14 @@ SELECT
     job, tenant, slot,
     maxIf((began_at, run_id),
         began_at < slot AND busy_until >= slot
-        AND arrayExists(at -> at BETWEEN slot - timeout AND if(clock < slot, slot + look_ahead, slot), times)) AS overrun,
+        AND arrayExists(at -> at BETWEEN slot - timeout AND if(clock < slot, slot + look_ahead, slot), times)
+    ) AS overrun,
     argMinIf(hours_off, (abs(hours_off), began_at),
         unscheduled AND abs(began_at - slot) <= zone_reach AND hours_off != 0
         AND began_at - hours_off * one_hour <= slot + least(grace, 900000000)) AS zone_offset
 FROM neighbours
-INNER JOIN (SELECT * FROM misses ANY LEFT JOIN (SELECT job, zone_reach, look_ahead FROM scope) AS reach USING (job)) AS missed
-    USING (job, tenant, hour)
+INNER JOIN
+(
+    SELECT * FROM misses ANY LEFT JOIN (SELECT job, zone_reach, look_ahead FROM scope) AS reach USING (job)
+) AS missed USING (job, tenant, hour)
 GROUP BY job, tenant, slot

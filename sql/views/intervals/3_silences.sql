@@ -21,7 +21,8 @@ SELECT job, per_tenant, clock, began, ended
 FROM
 (
     SELECT job, per_tenant, clock,
-        arraySort(arrayFilter(at -> at > 0, arrayConcat(times, [if(seen_at < read_from, seen_at, earlier_at), expired_at]))) AS every_time
+        arraySort(arrayFilter(at -> at > 0,
+            arrayConcat(times, [if(seen_at < read_from, seen_at, earlier_at), expired_at]))) AS every_time
     FROM clocks LEFT JOIN earlier USING (job, per_tenant, clock)
 )
 ARRAY JOIN every_time AS began, arrayShiftLeft(every_time, 1, never) AS ended

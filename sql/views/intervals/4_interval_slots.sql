@@ -13,4 +13,5 @@ SELECT
 FROM silences
 INNER JOIN (SELECT * EXCEPT listed, empty(listed) AS expects_all FROM intervals) AS versions USING (job, per_tenant)
 WHERE ended - began >= every
-    AND (clock = '' OR expects_all OR (job, valid_from, clock) IN (SELECT job, valid_from, arrayJoin(listed) FROM intervals))
+    AND (clock = '' OR expects_all
+        OR (job, valid_from, clock) IN (SELECT job, valid_from, arrayJoin(listed) FROM intervals))

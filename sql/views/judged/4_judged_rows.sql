@@ -4,6 +4,7 @@ WITH
     slot + grace AS start_limit,
     deciding.clock + timeout AS deadline,
     if(heartbeat = 0 OR deciding.attempt_failed, deadline, deciding.heard_at + heartbeat) AS silence_limit,
+    least(deadline, silence_limit) AS attempt_limit,
     in_play_since + max_attempts * timeout AS restart_limit,
     dispatches AS (SELECT job, slot, tenant FROM runs WHERE is_dispatch AND NOT unscheduled),
     (job, slot, '') IN dispatches OR (job, slot, tenant) IN dispatches AS dispatched
@@ -22,9 +23,9 @@ SELECT
         now > silence_limit AND silence_limit < deadline,      ('timed_out', 'heartbeat', silence_limit),
         now > deadline,                                        ('timed_out', 'deadline', deadline),
         now > restart_limit,                                   ('timed_out', 'restarts', restart_limit),
-                                                               ('running', '', least(deadline, silence_limit, restart_limit))
+                                                               ('running', '', least(attempt_limit, restart_limit))
     ) AS verdict,
-    NOT (deciding.attempt_failed OR deciding.succeeded_without_tenant) AND now <= least(deadline, silence_limit) AS under_way,
+    NOT (deciding.attempt_failed OR deciding.succeeded_without_tenant) AND now <= attempt_limit AS under_way,
     first_run_at > start_limit AS began_late,
     deciding.succeeded_at > deadline AS ended_late
 FROM deciding_runs

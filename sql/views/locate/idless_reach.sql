@@ -1,6 +1,7 @@
 -- Events without a run id are cut into runs by their neighbours, so reading must begin and end where a cut is
 -- certain: before, an instant with only starts or only ends; after, one with either. This looks
--- `widening` times the job's first look for those. A job is `settled` when each of its tenants has both, or has no events further out.
+-- `widening` times the job's first look for those. A job is `settled` when each of its tenants has both,
+-- or has no events further out.
 WITH
     streams AS
     (

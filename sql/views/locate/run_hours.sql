@@ -3,6 +3,7 @@ SELECT hour, toString(job)
 FROM events
 WHERE cityHash64(run_id) IN (
         SELECT cityHash64(run_id) FROM events
-        WHERE NOT is_context AND (hour, job) IN hours_to_read AND run_id != '' AND is_chosen(tenant, {only_tenants:Array(String)}))
+        WHERE NOT is_context AND (hour, job) IN hours_to_read AND run_id != ''
+            AND is_chosen(tenant, {only_tenants:Array(String)}))
     AND job IN (SELECT job FROM scope)
 GROUP BY job, hour

@@ -13,6 +13,7 @@ FROM events
 WHERE NOT is_context
     AND is_chosen(events.job, {only_jobs:Array(String)})
     AND was_known(ingested_at)
-    AND (empty({later_months:Array(String)}) OR (_partition_id IN {later_months:Array(String)}) = {in_later_months:Bool})
+    AND (empty({later_months:Array(String)})
+        OR (_partition_id IN {later_months:Array(String)}) = {in_later_months:Bool})
 GROUP BY events.job, tenant, events.shipper, event = 'run_dispatched'
 HAVING first_at <= {at:Int64}

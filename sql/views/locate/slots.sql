@@ -4,7 +4,7 @@ SELECT
     valid_from,
     slot,
     slot BETWEEN since AND until AS in_window,
-    slot - coalesce(early, least(60000000, intDiv(slot - lagInFrame(slot) OVER previous, 10))) AS opens_at,
+    slot - coalesce(early, least({usual_early:Int64}, intDiv(slot - lagInFrame(slot) OVER previous, 10))) AS opens_at,
     least(slot + catch_up, on_demand_from - 1) AS closes_at
 FROM calendars
 ARRAY JOIN arrayMap(second -> second * 1000000, seconds) AS slot

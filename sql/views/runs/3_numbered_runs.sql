@@ -1,7 +1,8 @@
 -- The attempt number of each event, and whether the run's success, if it has one, counts.
 WITH
     arrayFill((_, start) -> start,
-        arrayMap((start, given, starts) -> if(start, ifNull(given, toInt32(starts)), 1), is_start, events.attempt, arrayCumSum(is_start)),
+        arrayMap((start, given, starts) -> if(start, ifNull(given, toInt32(starts)), 1),
+            is_start, events.attempt, arrayCumSum(is_start)),
         is_start) AS latest_start,
     arrayShiftRight(arrayCumSum(is_failure), 1) AS earlier_failures,
     arrayLastIndex(e -> e.tenant = tenant AND e.kind IN ('stage', 'failed'), events) AS own_progress,

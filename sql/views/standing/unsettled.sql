@@ -3,7 +3,9 @@
 WITH
     states AS
     (
-        SELECT job, arrayJoin([recent.tenant, '']) AS tenant, max(needs_action OR status = 'healthy') AS settled, 1 AS has_rows
+        SELECT
+            job, arrayJoin([recent.tenant, '']) AS tenant,
+            max(needs_action OR status = 'healthy') AS settled, 1 AS has_rows
         FROM recent GROUP BY job, tenant
     ),
     everyone AS

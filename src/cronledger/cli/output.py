@@ -16,6 +16,7 @@ from typing import Any
 
 import click
 
+from cronledger.sqlfiles import read_sql
 from cronledger.store import Row, Store
 from cronledger.terminal.screen import Screen
 from cronledger.text import printable
@@ -78,7 +79,7 @@ def fetch(store: Store, sql: str, output_format: str, settings: str = "", /, **p
         for column in store.rows(f"DESCRIBE (\n{sql}\n) {clause}", **parameters)
         for name in [quote_identifier(column["name"])]
     )
-    query = f"SELECT {columns} FROM (\n{sql}\n) AS shown {clause}"
+    query = f"WITH {read_sql('views/terms/iso_time')}\nSELECT {columns} FROM (\n{sql}\n) AS shown {clause}"
     engine_format = _ENGINE_FORMATS.get(output_format, "JSONEachRow")
     return Output(output_format, store.formatted(query, engine_format, **parameters))
 
@@ -122,9 +123,8 @@ def _show_table(header: list[str], rows: list[list[Any]]) -> None:
 def _spelled(column: str, column_type: str, output_format: str) -> str:
     kind = _WRAPPERS.sub("", column_type)
     if kind.startswith("DateTime"):
-        text = f"replaceOne(toString(toDateTime64({column}, 6, 'UTC')), ' ', 'T')"
-        fraction = r"\\.\\d+$" if output_format == "table" else r"(?:\\.000)?000$"
-        return f"concat(replaceRegexpOne({text}, '{fraction}', ''), 'Z')"
+        time = f"toDateTime64({column}, 0, 'UTC')" if output_format == "table" else column
+        return f"iso_time(toDateTime64({time}, 6, 'UTC'))"
     if output_format != "csv" or not kind.startswith(("String", "FixedString", "Array(String")):
         return column
     text = f"arrayStringConcat({column}, ' ')" if kind.startswith("Array") else f"toString({column})"

@@ -66,7 +66,7 @@ class Reading:
                 note(line)
 
     def telling(self, context_lines: int) -> Telling:
-        return Telling(self.config.jobs, not self.logs, context_lines)
+        return Telling(not self.logs, context_lines)
 
     def spell(self, *arguments: str) -> str:
         """A command that asks the same store, as of the same time."""

@@ -11,26 +11,21 @@ from cronledger import times
 from cronledger.cli.options import TEXT, TIME
 from cronledger.cli.reading import Command, Reading
 from cronledger.errors import UsageError
-from cronledger.verdicts import DEFAULT_REACH, STATUSES, Filters, Judge, Window, judge_runs, log_beginnings
+from cronledger.verdicts import STATUSES, Filters, Judge, Window, judge_runs, log_beginnings
 from cronledger.verdicts.absence import last_heard, unknown_name
+from cronledger.verdicts.question import Choice
 
 
 @dataclass(frozen=True)
-class Selection:
-    filters: Filters
-    since: datetime | None
-    until: datetime | None
-
+class Selection(Choice):
     def judge(self, judge: Judge, reading: Reading, *, with_events: bool = False) -> None:
-        if self.filters.runs and not (self.since or self.until):
+        if self.seeks_runs:
             judge_runs(judge, self.filters, with_events=with_events)
             return
-        until = self.until or times.END_OF_TIME
+        window = self.window(judge.at)
+        windows = dict.fromkeys(judge.jobs, window)
         if reading.logs and not self.since:
-            windows = {job: Window(since, until) for job, since in log_beginnings(judge).items()}
-        else:
-            since = self.since or times.earlier_by(min(judge.at, until), DEFAULT_REACH)
-            windows = dict.fromkeys(judge.jobs, Window(since, until))
+            windows = {job: Window(since, window.until) for job, since in log_beginnings(judge).items()}
         judge.judge(windows, self.filters, with_events=with_events)
 
     def why_empty(self, judge: Judge, reading: Reading) -> str:

@@ -19,6 +19,9 @@ from cronledger.config.table import (
 )
 from cronledger.schedule import parse_cron
 
+#: Without `early`, a run may begin this early, or by a tenth of the gap between slots where that is less.
+USUAL_EARLY = timedelta(minutes=1)
+
 
 def _cron(value: Any) -> str:
     return parse_cron(values.text(value)).expression

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from cronledger.adoption import rhythm
 from cronledger.config import Config, Job
+from cronledger.config.jobs import USUAL_EARLY
 from cronledger.doctor.finding import Finding
 from cronledger.errors import did_you_mean
 from cronledger.forensics import Inquiry, Scope
@@ -15,7 +16,6 @@ from cronledger.sqlfiles import read_sql
 from cronledger.text import plural
 from cronledger.times import format_duration, from_micros, iso
 from cronledger.verdicts import Judge
-from cronledger.verdicts.facts import USUAL_EARLY
 
 #: What was mended before this is no longer reported.
 REACH = timedelta(days=7)
@@ -35,7 +35,7 @@ def of_names(judge: Judge, config: Config) -> Iterator[Finding]:
             "SELECT job, max(last_at) AS heard_at FROM sightings GROUP BY job ORDER BY job"
         )
     }
-    known = {job for job, facts in judge.jobs.items() if facts.versions[0].number or job in config.jobs}
+    known = {job for job, facts in judge.jobs.items() if facts.is_configured}
     strangers = [job for job, at in heard.items() if job not in known and at > judge.at - REACH]
     silent = [job for job in config.jobs if job not in heard]
     for job in strangers:

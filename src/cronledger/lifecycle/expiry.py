@@ -39,9 +39,7 @@ class Expiry:
         store, scope = self._store, self._scope
         jobs = Judge(store, self._config, self._now).jobs
         events, *others = self._plan(jobs)
-        configured = [
-            job for job, facts in jobs.items() if facts.versions[0].number or job in self._config.jobs
-        ]
+        configured = [job for job, facts in jobs.items() if facts.is_configured]
         # In this order, a crash at any point leaves verdicts right.
         remember = lifecycle_sql("remember", doomed=events.condition)
         store.execute(remember, configured=configured, **events.parameters)

@@ -6,10 +6,9 @@ from typing import Any
 
 from cronledger.monitor.finding import Finding
 from cronledger.monitor.queries import monitor_sql, reading
-from cronledger.sqlfiles import read_sql
 from cronledger.store import Store
 from cronledger.times import from_micros
-from cronledger.verdicts.views import with_steps
+from cronledger.verdicts.views import view, with_steps
 
 
 def gather(store: Store) -> dict[tuple[str, str], Finding]:
@@ -36,7 +35,7 @@ def _newest(store: Store, condition: str) -> Iterator[tuple[tuple[str, str], str
     steps = {
         "newest": f"SELECT * FROM news WHERE {condition}"
         " ORDER BY slot DESC, own_row DESC LIMIT 1 BY job, tenant",
-        "exported": read_sql("views/exported"),
+        "exported": view("views/exported"),
     }
     query = "SELECT job, tenant, formatRowNoNewline('JSONEachRow', *) AS json FROM exported"
     for row in store.rows(with_steps(steps, query), table="newest"):

@@ -38,7 +38,7 @@ class Survey:
         return Progress(self._last.revision, self.now, self._arrivals.ingested_through, self.cursors)
 
     def is_configured(self, job: str) -> bool:
-        return job in self.config.jobs or self._jobs[job].versions[-1].number > 0
+        return self._jobs[job].is_configured
 
     def run(
         self, live_jobs: set[str], started_at: datetime | None, between_slices: Callable[[], None]

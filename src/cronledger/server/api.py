@@ -77,9 +77,7 @@ def runs(store: Store, config: Config, query: QueryParams) -> Row:
     for period in periods[:MOST_PERIODS]:
         question.judge_rows(judge, period)
         bounds = {"after": tuple(after), "limit": paging.limit + 1 - len(rows)}
-        rows += store.rows(
-            with_steps({"page": remaining}, read_sql("views/exported")), table="page", **bounds
-        )
+        rows += store.rows(view("views/exported", page=remaining), table="page", **bounds)
         places += store.column(f"SELECT place FROM ({remaining})", **bounds)
         if len(rows) > paging.limit:
             break
@@ -92,17 +90,15 @@ def runs(store: Store, config: Config, query: QueryParams) -> Row:
 def timeline(store: Store, config: Config, query: QueryParams) -> Row:
     question = Question.of(query)
     judge = question.judge(store, config)
-    stories, others = stories_for(judge, config, question, brief=False)
+    stories, others = stories_for(judge, question, brief=False)
     return {"timelines": list(map(story_data, stories)), "left_out": others.rows} | _judged(judge)
 
 
-def stories_for(
-    judge: Judge, config: Config, question: Question, *, brief: bool
-) -> tuple[list[Story], Groups]:
+def stories_for(judge: Judge, question: Question, *, brief: bool) -> tuple[list[Story], Groups]:
     if not (question.filters.runs or question.slot):
         raise UsageError("give a run, or a job and a slot.")
     try:
-        return find_stories(judge, Telling(config.jobs), question.filters, question.slot, brief=brief)
+        return find_stories(judge, Telling(), question.filters, question.slot, brief=brief)
     except UsageError as error:
         raise RefusalError(404, str(error)) from None
 

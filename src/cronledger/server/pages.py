@@ -79,7 +79,7 @@ def runs(store: Store, config: Config, query: QueryParams) -> Row:
 def run(store: Store, config: Config, query: QueryParams) -> Row:
     question = Question.of(query)
     judge = question.judge(store, config)
-    stories, others = stories_for(judge, config, question, brief=not question.filters.tenants)
+    stories, others = stories_for(judge, question, brief=not question.filters.tenants)
     return {"at": judge.at, "stories": stories, "others": others}
 
 
@@ -112,7 +112,7 @@ def incident(store: Store, config: Config, query: QueryParams) -> Row:
         judge = question.judge(store, config)
         # The row may since have been purged, or moved by a late event.
         with suppress(RefusalError):
-            shown |= {"at": judge.at, "stories": stories_for(judge, config, question, brief=True)[0]}
+            shown |= {"at": judge.at, "stories": stories_for(judge, question, brief=True)[0]}
     return shown
 
 

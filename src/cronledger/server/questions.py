@@ -12,6 +12,7 @@ from cronledger.errors import UsageError, did_you_mean
 from cronledger.store import Store
 from cronledger.text import quoted
 from cronledger.verdicts import DEFAULT_REACH, STATUSES, Filters, Judge, Window, judge_runs
+from cronledger.verdicts.question import Choice
 from cronledger.verdicts.slices import periods
 
 #: The parameters that fill `Filters`, in the order of its fields.
@@ -20,10 +21,7 @@ TIMES = ("since", "until", "slot", "at", "known_at")
 
 
 @dataclass(frozen=True)
-class Question:
-    filters: Filters
-    since: datetime | None
-    until: datetime | None
+class Question(Choice):
     slot: datetime | None
     at: datetime | None
     known_at: datetime | None
@@ -49,23 +47,18 @@ class Question:
         self, judge: Judge, reach: timedelta = DEFAULT_REACH, start: datetime = times.EPOCH
     ) -> list[Window]:
         """The window from `start` on, in parts that fit in memory, oldest first."""
-        if self._seeks_runs:
+        if self.seeks_runs:
             return [Window()]
-        until = self.until or times.END_OF_TIME
-        since = self.since or times.earlier_by(min(judge.at, until), reach)
+        window = self.window(judge.at, reach)
         jobs = [facts for job, facts in judge.jobs.items() if job in (self.filters.jobs or [job])]
-        return periods(judge.store, Window(max(since, start), until), jobs, judge.at)
+        return periods(judge.store, Window(max(window.since, start), window.until), jobs, judge.at)
 
     def judge_rows(self, judge: Judge, period: Window) -> None:
         """Leaves the rows in `verdicts`."""
-        if self._seeks_runs:
+        if self.seeks_runs:
             judge_runs(judge, self.filters)
         else:
             judge.judge_window(period, self.filters)
-
-    @property
-    def _seeks_runs(self) -> bool:
-        return bool(self.filters.runs) and not (self.since or self.until)
 
 
 def time_parameter(query: QueryParams, name: str) -> datetime | None:

@@ -1,6 +1,5 @@
 """The story of one row."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -169,8 +168,6 @@ def trace_link(template: str | None, trace_id: str) -> str:
 
 @dataclass(frozen=True)
 class Telling:
-    #: The jobs in the config file.
-    configured: Collection[str] = ()
     #: False for a throwaway store, where the time of ingestion means nothing.
     with_lag: bool = True
     context_lines: int = CONTEXT_LINES

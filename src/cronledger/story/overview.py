@@ -37,6 +37,7 @@ class JobState:
 @dataclass(frozen=True)
 class Overview:
     at: datetime
+    known_at: datetime | None
     trouble: Groups
     #: Worst first.
     jobs: list[JobState]
@@ -67,7 +68,7 @@ def survey(judge: Judge, jobs: tuple[str, ...], most_groups: int) -> Overview:
         )
     )
     trouble = group_rows(store, "SELECT * FROM standing", most_groups) if standing else Groups([])
-    return Overview(judge.at, trouble, states)
+    return Overview(judge.at, judge.known_at, trouble, states)
 
 
 def config_drift(judge: Judge, config: Config) -> list[str]:

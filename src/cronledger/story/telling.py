@@ -51,7 +51,7 @@ def tell(judge: Judge, telling: Telling, chosen_sql: str, /, **parameters: Any) 
         deadlines = sorted(
             found["deadlines"][number] + found["silences"][number], key=lambda item: item["at"]
         )
-        teller = _Teller(row, found["usual"][number], deadlines, judge.at, telling)
+        teller = _Teller(row, found["usual"][number], deadlines, judge, telling)
         teller.add_dispatches(found["dispatches"][number])
         for lines in found["lines"][number]:
             teller.add_lines(lines)
@@ -66,14 +66,14 @@ def tell(judge: Judge, telling: Telling, chosen_sql: str, /, **parameters: Any) 
 
 class _Teller:
     def __init__(
-        self, row: Row, usual: list[Row], deadlines: list[Row], now: datetime, telling: Telling
+        self, row: Row, usual: list[Row], deadlines: list[Row], judge: Judge, telling: Telling
     ) -> None:
         grace, timeout, heartbeat = (row[name] * MICROSECOND for name in ("grace", "timeout", "heartbeat"))
-        is_configured = bool(row["policy_version"]) or row["job"] in telling.configured
+        is_configured = judge.jobs[row["job"]].is_configured
         limits = Limits(grace, timeout, heartbeat or None, row["max_attempts"], is_configured)
         self.story = Story(Verdict.of(row), limits)
         self._usual = {item["stage"]: item["usual"] * MICROSECOND for item in usual}
-        self._deadlines, self._now, self._telling = deadlines, now, telling
+        self._deadlines, self._now, self._telling = deadlines, judge.at, telling
         self._stages: list[str] = row["stages"]
         self._lines: dict[tuple[object, ...], _Line] = {}
         if not row["own_row"]:

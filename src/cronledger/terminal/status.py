@@ -19,7 +19,9 @@ _FEWEST_JOBS = 3
 def draw_status(screen: Screen, overview: Overview, spell: Spell, height: int | None) -> None:
     """With a `height`, what does not fit is counted instead."""
     trouble, at = overview.trouble, overview.at
-    as_of = Styled(f" (as of {moment(at.replace(microsecond=0))})", "faint")
+    known = overview.known_at and overview.known_at.replace(microsecond=0)
+    evidence = f", on what had been ingested by {moment(known)}" if known else ""
+    as_of = Styled(f" (as of {moment(at.replace(microsecond=0))}{evidence})", "faint")
     if trouble.rows:
         jobs = sum(bool(state.standing) for state in overview.jobs)
         verb = "needs" if trouble.rows == 1 else "need"

@@ -23,7 +23,7 @@ def unknown_name(judge: Judge, filters: Filters) -> str:
         }
         for job in jobs:
             for version in judge.jobs[job].versions:
-                tenants.update(version.policy.tenants if isinstance(version.policy.tenants, tuple) else ())
+                tenants.update(version.policy.listed_tenants)
         for tenant in filters.tenants:
             if tenant not in tenants:
                 return f"No tenant {tenant!r} is listed or has logged.{did_you_mean(tenant, tenants)}"

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from cronledger.config.jobs import USUAL_EARLY, Job
 from cronledger.policies import Version
 from cronledger.schedule import parse_cron
 from cronledger.store import Row
 from cronledger.times import END_OF_TIME, EPOCH, from_micros
 from cronledger.verdicts.calendars import Stretch
 
-USUAL_EARLY = timedelta(minutes=1)
-
 
 @dataclass(frozen=True)
 class JobFacts:
     name: str
     versions: list[Version]
+    #: False for a job that only the logs know.
+    is_configured: bool = True
     #: Its first event, or the start of the first day that a `scheduled_for` names, if that is earlier.
     earliest_evidence: datetime = END_OF_TIME
     latest_event: datetime = EPOCH
@@ -31,11 +32,12 @@ class JobFacts:
     has_tenantless: bool = False
 
     @classmethod
-    def of(cls, row: Row, versions: list[Version]) -> "JobFacts":
+    def of(cls, row: Row, versions: list[Version] | None, unconfigured: Job) -> "JobFacts":
         """From a row of sql/views/locate/job_facts.sql."""
         return cls(
             row["job"],
-            versions,
+            versions or [Version(row["job"], 0, unconfigured)],
+            bool(versions),
             from_micros(row["earliest_at"]),
             from_micros(row["latest_at"]),
             row["tenants"],
@@ -85,8 +87,7 @@ class JobFacts:
 
     @cached_property
     def most_tenants(self) -> int:
-        listed = (len(v.policy.tenants) for v in self.versions if isinstance(v.policy.tenants, tuple))
-        return max([self.tenants_seen, *listed])
+        return max([self.tenants_seen, *(len(version.policy.listed_tenants) for version in self.versions)])
 
     @cached_property
     def tracks(self) -> dict[str, tuple[Stretch, ...]]:

@@ -90,8 +90,7 @@ class Judge:
         self.jobs = {job: JobFacts(job, versions) for job, versions in history.items()}
         unconfigured = policies.unconfigured_policy(self._config)
         for row in self._steps.rows(locate("job_facts")):
-            job = row["job"]
-            self.jobs[job] = JobFacts.of(row, history.get(job) or [policies.Version(job, 0, unconfigured)])
+            self.jobs[row["job"]] = JobFacts.of(row, history.get(row["job"]), unconfigured)
         self.gaps.locate(self.jobs)
 
     def _tenants_of(self, runs: tuple[str, ...], jobs: list[JobFacts]) -> list[str]:

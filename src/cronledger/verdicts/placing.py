@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from cronledger.times import EPOCH, from_micros
+from cronledger.config.jobs import USUAL_EARLY
+from cronledger.times import EPOCH, from_micros, micros
 from cronledger.verdicts.calendars import Calendars
 from cronledger.verdicts.plan import JobPlan
 from cronledger.verdicts.steps import Steps
@@ -59,7 +60,7 @@ def _lay_out_slots(steps: Steps, plans: list[JobPlan]) -> None:
     rules = (row for plan in plans for row in plan.rules(calendars, named.get(plan.facts.name, [])))
     steps.store.fill("rules", rules)
     steps.store.fill("calendars", calendars.rows)
-    steps.derive("slots", locate("slots"))
+    steps.derive("slots", locate("slots"), usual_early=micros(USUAL_EARLY))
     if intervals := [row for plan in plans for row in plan.intervals()]:
         steps.store.fill("intervals", intervals)
         steps.add("interval_slots", chain("intervals"))

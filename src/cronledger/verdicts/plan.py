@@ -75,7 +75,7 @@ class JobPlan:
         tracks = self._lay_out(calendars, named_days)
         for version, every in zip(self.facts.versions, self.facts.intervals, strict=True):
             tenants = version.policy.tenants
-            listed = set(tenants) if isinstance(tenants, tuple) else set()
+            listed = set(version.policy.listed_tenants)
             for track, calendar in tracks.items():
                 policy = version.policy.for_tenant(track)
                 own_tenants = listed & {track} if track else listed - tracks.keys()
@@ -118,7 +118,7 @@ class JobPlan:
                     "every": micros(every),
                     "grace": micros(policy.grace),
                     "per_tenant": policy.tenants != "any",
-                    "listed": policy.tenants if isinstance(policy.tenants, tuple) else (),
+                    "listed": policy.listed_tenants,
                     "counted_from": micros(min(v.policy.since or facts.first_stored for v in facts.versions)),
                     "since": micros(max(self.window.since, policy.since or EPOCH)),
                     "until": micros(self.window.until),

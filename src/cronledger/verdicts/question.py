@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from cronledger.times import END_OF_TIME, EPOCH
+from cronledger.times import END_OF_TIME, EPOCH, earlier_by
 
 #: How far back a window starts when nobody says.
 DEFAULT_REACH = timedelta(hours=24)
@@ -30,3 +30,21 @@ class Filters:
 
 
 EVERY_ROW = Filters()
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Filters and a range of slots, as a user gave them."""
+
+    filters: Filters
+    since: datetime | None
+    until: datetime | None
+
+    @property
+    def seeks_runs(self) -> bool:
+        """Runs are found however old they are, unless a time is given."""
+        return bool(self.filters.runs) and not (self.since or self.until)
+
+    def window(self, at: datetime, reach: timedelta = DEFAULT_REACH) -> Window:
+        until = self.until or END_OF_TIME
+        return Window(self.since or earlier_by(min(at, until), reach), until)

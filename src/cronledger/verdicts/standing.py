@@ -6,6 +6,7 @@ from cronledger.times import MICROSECOND, from_micros
 from cronledger.verdicts.facts import JobFacts
 from cronledger.verdicts.judging import Judge
 from cronledger.verdicts.question import Window
+from cronledger.verdicts.steps import AS_WRITTEN
 from cronledger.verdicts.views import view
 
 # A run is sought by its last event, and usually began within this long before.
@@ -27,10 +28,11 @@ def judge_standing(judge: Judge, jobs: tuple[str, ...] = ()) -> None:
     windows = {job: Window(_first_guess(facts, judge.at)) for job, facts in live.items()}
     judge.judge(windows)
     store.keep("recent", "SELECT * FROM verdicts")
+    store.execute("CREATE OR REPLACE TEMPORARY TABLE standing AS verdicts")
     while windows := _earlier_windows(judge, windows):
         judge.judge(windows)
         store.add("recent", "SELECT * FROM verdicts")
-    store.keep("standing", view("views/standing/standing"), **judge.parameters)
+    store.add("standing", view("views/standing/standing") + AS_WRITTEN, **judge.parameters)
 
 
 def _first_guess(facts: JobFacts, at: datetime) -> datetime:
@@ -47,7 +49,7 @@ def _first_guess(facts: JobFacts, at: datetime) -> datetime:
 def _earlier_windows(judge: Judge, windows: dict[str, Window]) -> dict[str, Window]:
     """For each job that is not settled yet, the next stretch back, as long as all before it or longer."""
     earlier = {}
-    for row in judge.store.rows(view("views/standing/unsettled"), **judge.parameters):
+    for row in judge.store.rows(view("views/standing/unsettled") + AS_WRITTEN, **judge.parameters):
         job, since = row["job"], windows[row["job"]].since
         if since > judge.jobs[job].earliest_slot:
             start = min(since - (judge.at - since), from_micros(row["look_back_to"])) - SLACK

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from cronledger import times
 from cronledger.config import Config, Job
 from cronledger.config.document import read_toml
 from cronledger.config.file import find_config
+from cronledger.config.jobs import USUAL_EARLY
 from cronledger.errors import CronledgerError, UsageError, did_you_mean
 from cronledger.schedule import parse_cron
 from cronledger.sender import Sender, sender_for
@@ -70,7 +71,7 @@ def nominal_slot(policy: Job, now: datetime) -> datetime:
     if policy.schedule:
         cron = parse_cron(policy.schedule)
         [last], [following] = cron.slots_until(policy.timezone, now), cron.slots_after(policy.timezone, now)
-        early = min(timedelta(minutes=1), (following - last) / 10) if policy.early is None else policy.early
+        early = min(USUAL_EARLY, (following - last) / 10) if policy.early is None else policy.early
         if following - now <= early:
             return following
         if now - last <= policy.catch_up:

@@ -39,7 +39,7 @@ def demo(folder: Path) -> None:
         judge = Judge(store, config, now)
         overview = survey(judge, (), most_groups=10)
         judge.judge_window(Window(now - FORTNIGHT), with_events=True)
-        report = gather(judge, Telling(config.jobs, with_lag=False))
+        report = gather(judge, Telling(with_lag=False))
     page = folder / "report.html"
     page.write_bytes(render_report(report).encode())
 

@@ -6,6 +6,7 @@ from cronledger.cli.selection import Selection, with_selection
 from cronledger.sqlfiles import read_sql
 from cronledger.terminal.listing import list_rows
 from cronledger.terminal.screen import Screen
+from cronledger.verdicts.views import view
 
 
 @click.command()
@@ -25,7 +26,7 @@ def runs(reading: Reading, selection: Selection, output_format: str) -> None:
         if output_format == "table":
             rows, output = judge.store.rows(read_sql("story/listing")), None
         else:
-            rows, output = [], fetch(judge.store, read_sql("views/exported"), output_format, table="verdicts")
+            rows, output = [], fetch(judge.store, view("views/exported"), output_format, table="verdicts")
         is_empty = output.is_empty if output else not rows
         why_empty = selection.why_empty(judge, reading) if is_empty else ""
     if output:
