@@ -12,7 +12,7 @@ from cronledger.store import Store
 from cronledger.times import END_OF_TIME, MICROSECOND, iso
 
 #: Takes `job` and `tenant`, either of which may be ''.
-LISTING = read_sql("monitor/holds")
+LISTING = read_sql("holds")
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ LATIN = "caf\udce9"
         ["resolve", "job", "--tenant", LATIN],
         ["pause", "job", "--for", "1h", "--reason", LATIN],
         ["pause", "--list", LATIN],
+        ["incidents", "--job", LATIN],
+        ["ship", "--follow", "app.log", "--name", LATIN],
         ["resume", LATIN],
         ["retire", LATIN],
         ["purge", "--yes", "--tenant", LATIN],

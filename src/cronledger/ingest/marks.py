@@ -4,7 +4,6 @@ A mark describes bytes, not a name or an inode, so it stays right when a file is
 and matches nothing when one is rewritten. Losing one costs only time: the store knows the lines that it has.
 """
 
-import fcntl
 import json
 import os
 import time
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cronledger.errors import UsageError
+from cronledger.locks import try_lock
 
 #: How many bytes a mark compares, at the file's start and before its offset.
 SPAN = 1024
@@ -71,8 +71,6 @@ def marks_of(shipper: str, data_folder: Path, destination: str) -> Iterator[Mark
     path = data_folder / "followers" / f"{digest(f'{shipper} {destination}'.encode())}.json"
     path.parent.mkdir(exist_ok=True)
     with path.with_suffix(".lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UsageError(f"the follower {shipper!r} is running already.") from None
+        if not try_lock(lock.fileno()):
+            raise UsageError(f"the follower {shipper!r} is running already.")
         yield Marks(shipper, path)

@@ -2,7 +2,7 @@ import click
 
 from cronledger import times
 from cronledger.cli.operating import existing_store
-from cronledger.cli.options import with_config
+from cronledger.cli.options import TEXT, with_config
 from cronledger.cli.output import fetch, format_option, note
 from cronledger.config import Config
 from cronledger.monitor import health, history
@@ -16,10 +16,12 @@ FROM ({})
 
 
 @click.command()
-@click.argument("incident", required=False)
+@click.argument("incident", type=TEXT, required=False)
 @click.option("--all", "closed_too", is_flag=True, help="Also those that have recovered or were closed.")
-@click.option("--job", "jobs", multiple=True, metavar="NAME", help="Only this job. Repeatable.")
-@click.option("--tenant", "tenants", multiple=True, metavar="NAME", help="Only this tenant. Repeatable.")
+@click.option("--job", "jobs", multiple=True, type=TEXT, metavar="NAME", help="Only this job. Repeatable.")
+@click.option(
+    "--tenant", "tenants", multiple=True, type=TEXT, metavar="NAME", help="Only this tenant. Repeatable."
+)
 @click.option("--watermarks", is_flag=True, help="Show each job's and tenant's newest healthy slot instead.")
 @with_config
 @format_option()

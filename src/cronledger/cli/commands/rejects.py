@@ -3,12 +3,11 @@ import json
 import click
 
 from cronledger.cli.options import with_config
-from cronledger.cli.output import fetch, format_option, note
+from cronledger.cli.output import fetch, format_option, note, say
 from cronledger.config import Config
 from cronledger.ingest.retry import retry_rejects
 from cronledger.sqlfiles import read_sql
 from cronledger.store import open_store
-from cronledger.text import printable
 
 _SHOWN_OF_A_LINE = 300
 
@@ -41,8 +40,8 @@ def rejects(config: Config, retry: bool, limit: int, output_format: str) -> None
         # A table's columns would leave no room for the line.
         for row in map(json.loads, output.data.splitlines()):
             cut = "..." if len(row["line"]) > _SHOWN_OF_A_LINE else ""
-            click.echo(printable(f"{row['source']}:{row['position']}: {row['reason']}"))
-            click.echo(printable(f"    {row['line'][:_SHOWN_OF_A_LINE]}{cut}"))
+            say(f"{row['source']}:{row['position']}: {row['reason']}")
+            say(f"    {row['line'][:_SHOWN_OF_A_LINE]}{cut}")
     else:
         output.show(if_empty="No rejected lines.")
     if count > limit:

@@ -8,7 +8,7 @@ from threading import Event
 
 import click
 
-from cronledger.cli.options import with_config
+from cronledger.cli.options import TEXT, with_config
 from cronledger.cli.output import note
 from cronledger.config import Config
 from cronledger.errors import StorageError, UsageError
@@ -28,7 +28,7 @@ _RETRY_SECONDS = 5
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @click.option("-f", "--follow", is_flag=True, help="Keep reading as the files grow, rotate and appear.")
 @click.option("--to", "url", metavar="URL", help="Send the lines to a `serve`, with $CRONLEDGER_TOKEN.")
-@click.option("--name", help="What alerts call this follower.  [default: its host and files]")
+@click.option("--name", type=TEXT, help="What alerts call this follower.  [default: its host and files]")
 @with_config
 def ship(config: Config, paths: tuple[str, ...], follow: bool, url: str | None, name: str | None) -> None:
     """Load JSON logs from files, folders, .gz files, or - for stdin.

@@ -9,6 +9,7 @@ SELECT
     if(count() > 1, argMax(recorded_by, recorded_at), NULL) AS ended_by,
     nullIf(any(holds.reason), '') AS reason
 FROM holds
-WHERE ({job:String} = '' OR holds.job IN ('', {job:String})) AND ({tenant:String} = '' OR holds.tenant IN ('', {tenant:String}))
+WHERE ({job:String} = '' OR holds.job IN ('', {job:String}))
+    AND ({tenant:String} = '' OR holds.tenant IN ('', {tenant:String}))
 GROUP BY id
 ORDER BY starts_at DESC
