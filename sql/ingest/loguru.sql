@@ -4,7 +4,8 @@ if(
     toJSONString(map(
         'extra', (JSONExtract(
             line, 'record',
-            'Tuple(extra String, message String, exception String, level Tuple(name String), time Tuple(timestamp String))'
+            'Tuple(extra String, message String, exception String, level Tuple(name String),
+                time Tuple(timestamp String))'
         ) AS record).1,
         'message', record.2, 'exception', record.3, 'level', record.4.1, 'time', record.5.1
     )),

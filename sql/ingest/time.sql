@@ -13,7 +13,8 @@ multiIf(
     )),
     -- Epoch seconds, milliseconds, microseconds or nanoseconds: at most one falls in this century.
     accurateCastOrDefault(
-        round((toFloat64OrZero($time) AS ${time}_epoch) * multiIf(${time}_epoch < 1e10, 1e6, ${time}_epoch < 1e13, 1e3, ${time}_epoch < 1e16, 1, 1e-3)),
+        round((toFloat64OrZero($time) AS ${time}_epoch)
+            * multiIf(${time}_epoch < 1e10, 1e6, ${time}_epoch < 1e13, 1e3, ${time}_epoch < 1e16, 1, 1e-3)),
         'Int64'
     )
 ) AS ${time}_clock,

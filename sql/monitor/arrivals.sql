@@ -1,4 +1,5 @@
--- For each job, the events that the last pass cannot have seen: those ingested `since`, and those that lay in its future.
+-- For each job, the events that the last pass cannot have seen:
+-- those ingested `since`, and those that lay in its future.
 -- An insert is stamped before it becomes visible, so a pass can miss one that is stamped before its cursor.
 -- Each pass therefore counts the events up to its cursor, and the next one checks that count.
 WITH
@@ -21,7 +22,8 @@ WITH
         FROM events
         WHERE NOT is_context AND (hour, job) IN (
             SELECT hour, job FROM hours
-            WHERE last_stamp > {since:Int64} OR toUnixTimestamp64Micro(hour) BETWEEN {last_at:Int64} - 3600000000 AND {at:Int64})
+            WHERE last_stamp > {since:Int64}
+                OR toUnixTimestamp64Micro(hour) BETWEEN {last_at:Int64} - 3600000000 AND {at:Int64})
         GROUP BY events.job
     )
 SELECT job, new_from, total - after_last_cursor AS up_to_last_cursor, total - after_cursor AS up_to_cursor

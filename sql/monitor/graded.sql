@@ -23,7 +23,8 @@ SELECT
     slot_at < watched_from AS is_past,
     multiIf(
         status = 'healthy', if(
-            NOT is_past AND ((is_configured AND has(flags, 'late')) OR (job, tenant, slot_at) IN exhausted), 'lapsed', 'healthy'),
+            NOT is_past AND ((is_configured AND has(flags, 'late')) OR (job, tenant, slot_at) IN exhausted),
+                'lapsed', 'healthy'),
         status = 'failed', 'bad',
         status = 'paused' OR NOT is_configured, 'ignored',
         needs_action AND NOT (awaits_senders AND job NOT IN (SELECT job FROM job_shippers)), 'bad',

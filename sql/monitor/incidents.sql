@@ -5,7 +5,8 @@ WITH
     latest AS
     (
         SELECT * FROM transitions
-        WHERE ({closed_too:Bool} OR (revision, job, tenant, subject) IN (SELECT head, job, tenant, subject FROM heads WHERE is_live))
+        WHERE ({closed_too:Bool}
+                OR (revision, job, tenant, subject) IN (SELECT head, job, tenant, subject FROM heads WHERE is_live))
             AND (empty({jobs:Array(String)}) OR job IN {jobs:Array(String)})
             AND (empty({tenants:Array(String)}) OR tenant IN {tenants:Array(String)})
             AND startsWith(id, {id:String})

@@ -1,6 +1,7 @@
 -- The last completed pass, and the shippers that it found silent. Reads heads.sql as `heads`.
 SELECT
-    judged_at, finished_at, holder, allowed_silence_seconds, schedules, rows_judged, oldest_pending_at, ingested_through,
+    judged_at, finished_at, holder, allowed_silence_seconds, schedules, rows_judged, oldest_pending_at,
+    ingested_through,
     (
         SELECT groupArray(JSONExtractString(evidence, 'summary')) FROM transitions
         WHERE state = 'open' AND (revision, job, tenant, subject) IN (

@@ -1,4 +1,5 @@
--- The alerts of the incidents that took in these verdict rows, from that moment on. Reads deliveries.sql as `deliveries`.
+-- The alerts of the incidents that took in these verdict rows, from that moment on.
+-- Reads deliveries.sql as `deliveries`.
 WITH taken_in AS
 (
     SELECT id AS incident, new_slot AS slot, min(revision) AS since_revision

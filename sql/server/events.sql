@@ -5,7 +5,8 @@ WITH
     (
         SELECT *, line, (toUnixTimestamp64Micro(ingested_at), toUnixTimestamp64Micro(occurred_at)) AS times
         FROM events
-        WHERE (hour, job) IN (SELECT hour, job FROM event_hours WHERE first_stored_at <= {ingested_until:DateTime64(6, 'UTC')})
+        WHERE (hour, job) IN (SELECT hour, job FROM event_hours
+            WHERE first_stored_at <= {ingested_until:DateTime64(6, 'UTC')})
             AND is_chosen(tenant, {tenants:Array(String)})
             AND is_chosen(run_id, {runs:Array(String)})
             AND is_chosen(event, {events:Array(String)})
@@ -15,7 +16,8 @@ WITH
     {start:Tuple(Int64, Int64, UInt64)} AS start,
     -- Found first, from two narrow columns, so that only the page's own lines are read and hashed.
     (
-        SELECT max(times) FROM (SELECT times FROM chosen WHERE times > (start.1, start.2) ORDER BY times LIMIT {limit:UInt32})
+        SELECT max(times) FROM (SELECT times FROM chosen WHERE times > (start.1, start.2)
+            ORDER BY times LIMIT {limit:UInt32})
     ) AS last_times
 SELECT
     occurred_at, ingested_at,

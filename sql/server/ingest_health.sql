@@ -6,4 +6,5 @@ SELECT
     (SELECT count() FROM rejects FINAL WHERE NOT mended) AS rejects
 FROM events
 WHERE NOT is_context AND ingested_at > lately
-    AND (hour, job) IN (SELECT hour, job FROM events WHERE NOT is_context GROUP BY hour, job HAVING max(ingested_at) > lately)
+    AND (hour, job) IN (SELECT hour, job FROM events WHERE NOT is_context GROUP BY hour, job
+        HAVING max(ingested_at) > lately)

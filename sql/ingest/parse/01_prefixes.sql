@@ -2,5 +2,6 @@
 WITH
     left(outer.text, greatest(multiSearchFirstPosition(outer.text, ['{"', '{ "']), 1) - 1) AS before,
     if(before != '' AND match(before, $prefix), before, '') AS prefix
-SELECT place, substring(outer.text, length(prefix) + 1) AS text, if(prefix = '', '', extract(prefix, $stamp)) AS envelope_time
+SELECT place, substring(outer.text, length(prefix) + 1) AS text,
+    if(prefix = '', '', extract(prefix, $stamp)) AS envelope_time
 FROM $previous AS outer

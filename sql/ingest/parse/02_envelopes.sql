@@ -1,8 +1,8 @@
 -- Takes a line out of the JSON in which Docker or Fluent Bit (log), journald (MESSAGE) or Vector (message) put it.
 WITH JSONExtract(
     if(multiSearchAny(outer.text, $envelope_marks), outer.text, ''),
-    'Tuple(log String, MESSAGE String, message String, time String, __REALTIME_TIMESTAMP String, timestamp String, date String,
-           job String, event String)'
+    'Tuple(log String, MESSAGE String, message String, time String, __REALTIME_TIMESTAMP String, timestamp String,
+           date String, job String, event String)'
 ) AS envelope
 SELECT
     place,
@@ -15,7 +15,7 @@ SELECT
         outer.text
     ) AS text,
     multiIf(
-        envelope.4 != '', envelope.4, envelope.5 != '', envelope.5, envelope.6 != '', envelope.6, envelope.7 != '', envelope.7,
-        outer.envelope_time
+        envelope.4 != '', envelope.4, envelope.5 != '', envelope.5, envelope.6 != '', envelope.6,
+        envelope.7 != '', envelope.7, outer.envelope_time
     ) AS envelope_time
 FROM $previous AS outer

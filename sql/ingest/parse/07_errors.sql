@@ -4,7 +4,8 @@ SELECT
     *,
     arrayMap(
         (object, python, leading, traced) -> (
-            arrayFirst(x -> x != '', [object.1, object.2, object.3, object.4, object.5, object.6, object.7, python[1], leading[1], traced[1]]),
+            arrayFirst(x -> x != '', [object.1, object.2, object.3, object.4, object.5, object.6, object.7, python[1],
+                leading[1], traced[1]]),
             arrayFirst(x -> x != '', [object.8, object.9, object.10, object.11, python[2], leading[2], traced[2]])
         ),
         found.1, found.2, found.3, found.4
@@ -17,7 +18,8 @@ FROM
             (error, trace) -> (
                 JSONExtract(
                     if(startsWith(error, '[{'), JSONExtractRaw(error, 1), if(startsWith(error, '{'), error, '')),
-                    'Tuple(type String, name String, class String, className String, exc_type String, Type String, code String,
+                    'Tuple(type String, name String, class String, className String, exc_type String, Type String,
+                        code String,
                            message String, value String, exc_value String, Message String)'
                 ),
                 extractGroups(if(trace = '', error, trace), $python_error),

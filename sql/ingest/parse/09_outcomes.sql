@@ -1,7 +1,8 @@
 -- One row a line: the columns of `events`, and an `outcome` that says what becomes of it.
 WITH
     $fault AS told,
-    multiIf(time_at > 0, time_at, other_time_at > 0, other_time_at + intDiv(toUInt32OrZero(nanos), 1000), envelope_time_at) AS instant
+    multiIf(time_at > 0, time_at, other_time_at > 0, other_time_at + intDiv(toUInt32OrZero(nanos), 1000),
+        envelope_time_at) AS instant
 SELECT
     {round:UInt64} * 0x100000000 + rowNumberInAllBlocks() AS id,
     place.1 AS piece,
@@ -31,12 +32,14 @@ SELECT
     if(error_message = '', told.2, error_message) AS error_message,
     if(
         error_code = '' AND event = 'run_failed',
-        leftUTF8(multiIf(given.error_type != '', given.error_type, told.1 != '', told.1, given.error_message != '', given.error_message, told.2), 200),
+        leftUTF8(multiIf(given.error_type != '', given.error_type, told.1 != '', told.1,
+            given.error_message != '', given.error_message, told.2), 200),
         error_code
     ) AS error_code,
     transform(lower(level), $level_names, $levels, lower(level)) AS level,
     if(startsWith(host, '{'), JSONExtractString(host, 'name'), host) AS host,
     -- structlog keeps its prose in `event`.
-    multiIf(msg != '', msg, message != '' OR event != '', message, event_1 != '', event_1, event_2 != '', event_2, event_3) AS message,
+    multiIf(msg != '', msg, message != '' OR event != '', message,
+        event_1 != '', event_1, event_2 != '', event_2, event_3) AS message,
     $kept AS line
 FROM $previous AS given
