@@ -4,7 +4,9 @@
 SELECT
     job, stage, count() AS finished,
     quantileExact(0.5)(seconds) AS p50, quantileExact(0.95)(seconds) AS p95, quantileExact(0.99)(seconds) AS p99,
-    max(seconds) AS longest, argMax(tenant, seconds) AS longest_tenant, argMax(run_id, seconds) AS longest_run
+    max(seconds) AS longest,
+    argMax(tenant, (seconds, tenant, run_id)) AS longest_tenant,
+    argMax(run_id, (seconds, tenant, run_id)) AS longest_run
 FROM
 (
     SELECT job, tenant, run_id, stage, seconds, dateDiff('microsecond', attempt_started_at, finished_at) AS place

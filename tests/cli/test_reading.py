@@ -79,3 +79,12 @@ def test_a_name_that_is_not_text_is_refused(shell, logs):
         "not valid UTF-8"
         in shell("runs", *logs, "--tenant", b"caf\xe9".decode(errors="surrogateescape"), code=2).stderr
     )
+
+
+def test_status_says_what_is_paused_and_what_evidence_it_leaves_out(shell):
+    shell.write("cronledger.toml", '[jobs.nightly]\nschedule = "0 2 * * *"\n[jobs.other]\n')
+    shell("pause", "nightly", "--until", "2099-01-01")
+    shown = shell("status", "--known-at", "2026-08-12T02:00Z").stdout
+    assert "Note: Paused until 2099-01-01T00:00:00Z: nightly." in shown
+    assert "on what had been ingested by 2026-08-12 02:00 UTC" in shown
+    assert "Paused" not in shell("status", "--job", "other").stdout

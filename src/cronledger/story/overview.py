@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from cronledger import policies
+from cronledger import holds, policies
 from cronledger.config import Config
 from cronledger.schedule import parse_cron
 from cronledger.sqlfiles import read_sql
 from cronledger.story.rows import Groups, Verdict, group_rows
 from cronledger.text import plural
+from cronledger.times import iso
 from cronledger.verdicts import STATUSES, JobFacts, Judge, judge_standing
 
 
@@ -88,6 +89,18 @@ def config_drift(judge: Judge, config: Config) -> list[str]:
         (found.missing, "missing from the file, but monitored until `cronledger retire JOB`."),
     ]
     return [f"{config.path}: {_some(names)}: {remark}" for names, remark in remarks if names]
+
+
+def pause_notes(judge: Judge, jobs: tuple[str, ...]) -> list[str]:
+    """A pause explains why nobody was told."""
+    pauses = [
+        hold for hold in holds.in_force(judge.store, "pause", judge.at) if not jobs or hold.job in ("", *jobs)
+    ]
+    if not pauses:
+        return []
+    last_end = max(hold.ends_at for hold in pauses).replace(microsecond=0)
+    until = iso(last_end) + (" at the latest" if pauses[1:] else "")
+    return [f"Paused until {until}: {_some([hold.scope for hold in pauses])}."]
 
 
 def _some(names: list[str]) -> str:

@@ -9,7 +9,7 @@ from cronledger.cli.reading import Reading, with_reading
 from cronledger.errors import UsageError
 from cronledger.monitor.health import problems
 from cronledger.story.export import STATUS_KEYS, status_data
-from cronledger.story.overview import config_drift, survey
+from cronledger.story.overview import config_drift, pause_notes, survey
 from cronledger.story.rows import Verdict
 from cronledger.terminal.screen import Screen, Styled
 from cronledger.terminal.status import draw_status
@@ -43,7 +43,7 @@ def status(reading: Reading, jobs: tuple[str, ...], check: bool, show_all: bool,
             raise UsageError(unknown)
         overview = survey(judge, jobs, sys.maxsize if show_all else height)
         faults = [] if reading.logs else problems(judge.store, reading.config, judge.at)
-        warnings = config_drift(judge, reading.config)
+        warnings = config_drift(judge, reading.config) + pause_notes(judge, jobs)
         in_full = "SELECT * FROM standing ORDER BY job, tenant"
         standing = [] if output_format == "table" else judge.store.rows(in_full)
     if output_format == "table":
