@@ -28,7 +28,7 @@ def judge_standing(judge: Judge, jobs: tuple[str, ...] = ()) -> None:
     windows = {job: Window(_first_guess(facts, judge.at)) for job, facts in live.items()}
     judge.judge(windows)
     store.keep("recent", "SELECT * FROM verdicts")
-    store.execute("CREATE OR REPLACE TEMPORARY TABLE standing AS verdicts")
+    store.keep("standing", "SELECT * FROM verdicts LIMIT 0")
     while windows := _earlier_windows(judge, windows):
         judge.judge(windows)
         store.add("recent", "SELECT * FROM verdicts")
