@@ -2,13 +2,15 @@ import shutil
 
 import pytest
 
-from cronledger.config import Storage
+from cronledger.config import Config, Storage
 from cronledger.errors import StorageError
 from cronledger.sqlfiles import statements
 from cronledger.store import open_store
 from cronledger.store.migrations import MIGRATIONS, migrate, pending
+from cronledger.times import micros
+from cronledger.verdicts import Judge, Window
 
-from support import add_events
+from support import add_events, at
 
 SCHEMA = "SELECT name, create_table_query FROM system.tables WHERE database = currentDatabase() ORDER BY name"
 
@@ -85,6 +87,28 @@ def test_a_failed_migration_stays_pending(store, release):
     with pytest.raises(StorageError, match=r"migration 9998_broken.*Nonsense"):
         migrate(store, release)
     assert [migration.name for migration in pending(store, release)] == ["9998_broken"]
+
+
+def test_a_store_of_the_first_release_opens_whole(storage, release):
+    for later in release.glob("*.sql"):
+        if later.name > "0006_lifecycle.sql":
+            later.unlink()
+    tables = ("events", "shipper_reports")
+    with open_store(storage, migrating=False) as store:
+        migrate(store, release)
+        add_events(
+            store, "02:00 run_started run_id=a shipper=web", "02:05 run_succeeded run_id=a shipper=web"
+        )
+        store.insert(
+            "shipper_reports", [{"shipper": "web", "read_through": at("03:00"), "reported_at": at("03:00")}]
+        )
+        before = [store.rows(f"SELECT * FROM {table} ORDER BY ALL") for table in tables]
+        assert pending(store)
+    with open_store(storage) as store:
+        assert [store.rows(f"SELECT * FROM {table} ORDER BY ALL") for table in tables] == before
+        Judge(store, Config(), at("04:00")).judge_window(Window())
+        assert store.column("SELECT status FROM verdicts") == ["healthy"]
+        assert store.value("SELECT read_through FROM job_shippers") == micros(at("03:00"))
 
 
 def test_an_older_release_uses_a_store_that_a_newer_one_added_to(storage, shell, release):
