@@ -76,8 +76,17 @@ class Stored:
 
 def compare_tiny(folder: Path) -> None:
     stored = Stored(Workload(3, jobs=5, tenants=3), folder)
-    engine = median(cost_of([sys.executable, "-c", SELECT_ONE], folder).seconds for _ in range(ROUNDS))
-    for name, took in stored.time_commands().items():
+    # Turn by turn, so that all three meet the same machine.
+    turns = [
+        (
+            cost_of([sys.executable, "-c", SELECT_ONE], folder),
+            stored.command("status"),
+            stored.command("timeline", line["runId"]),
+        )
+        for line in stored.samples * 3
+    ]
+    engine, *commands = (median(cost.seconds for cost in costs) for costs in zip(*turns, strict=True))
+    for name, took in zip(("status", "timeline"), commands, strict=True):
         compare(f"{name}, tiny store", took, "open the engine, SELECT 1", engine)
 
 

@@ -1,5 +1,5 @@
--- The statements that keep an embedded store's folder small. Its owner runs them as it exits, because a
--- short command is gone before the engine's background merges and clean-up get their turn.
+-- The statements that keep an embedded store's folder small. An owner that wrote runs them as it exits,
+-- because a short command is gone before the engine's background merges and clean-up get their turn.
 WITH partitions AS
 (
     SELECT

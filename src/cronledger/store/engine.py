@@ -30,9 +30,11 @@ class Engine:
             self._address = f"file:{_plain(path, stack)}?config-file={_plain(CONFIG, stack)}"
             _import_engine()
             try:
-                # The engine runs for as long as one handle is open.
-                self._first = stack.enter_context(self._start())
-                self.guard = stack.enter_context(closing(Guard(self.open_handle(), folder)))
+                # Starting the engine takes as long as importing its driver, and needs little Python.
+                with ThreadPoolExecutor(1) as thread:
+                    starting = thread.submit(self._start, folder, stack)
+                    import_module("clickhouse_connect")
+                    starting.result()
             except RuntimeError as error:
                 cause = " ".join(str(error).split())[:600]
                 if "While checking access for disk" in cause:  # The engine blames the read that follows.
@@ -56,14 +58,13 @@ class Engine:
             for link in list(self._links):
                 link.close()
             with suppress(RuntimeError, StorageError):  # A full disk must not fail finished work.
-                self._tidy()
+                if self.guard.has_seen_writes:
+                    self._tidy()
 
-    def _start(self) -> Any:
-        """Starting the engine takes as long as importing its driver, and needs no Python."""
-        with ThreadPoolExecutor(1) as thread:
-            starting = thread.submit(self.open_handle)
-            import_module("clickhouse_connect")
-            return starting.result()
+    def _start(self, folder: Path, stack: ExitStack) -> None:
+        # The engine runs for as long as one handle is open.
+        self._first = stack.enter_context(self.open_handle())
+        self.guard: Guard = stack.enter_context(closing(Guard(self.open_handle(), folder)))
 
     def _tidy(self) -> None:
         for statement in self._first.query(read_sql("tidy"), "TabSeparatedRaw").data().splitlines():

@@ -40,6 +40,7 @@ _MERGING = "SELECT concat('`', database, '`.`', table, '`') FROM system.merges W
 class Guard:
     def __init__(self, handle: Any, folder: Path) -> None:
         self._handle, self._folder = handle, folder
+        self.has_seen_writes = False
         self._lock, self._closing = threading.RLock(), threading.Event()
         self._mended, self._merges_resume = int(self._ask(_FAILURES)), inf
         self._watching = threading.Thread(target=self._watch_merges, name="cronledger-guard", daemon=True)
@@ -55,9 +56,11 @@ class Guard:
         """Raises StorageError if the statement writes, and any write has failed meanwhile."""
         before, sweep = self._mended, _SWEEPS.match(sql)
         turn = self._lock if _STARTS.match(sql) else nullcontext()  # Not in the middle of a sweep.
+        if is_write := _WRITES.match(sql):
+            self.has_seen_writes = True
         with turn, self._between_merges(sweep[1]) if sweep else nullcontext():
             yield
-        if _WRITES.match(sql) and self.mend() != before:
+        if is_write and self.mend() != before:
             raise self._failure("Is its disk full, or over a quota?")
 
     def mend(self) -> int:

@@ -13,6 +13,7 @@ from cronledger.story.wording import Mark, deadline_text, error_text, mark_text
 from cronledger.text import plural
 from cronledger.times import MICROSECOND, from_micros
 from cronledger.verdicts import Judge
+from cronledger.verdicts.steps import AS_WRITTEN
 from cronledger.verdicts.views import view
 
 # Within one instant. Events keep the order that the verdict gave them.
@@ -41,7 +42,7 @@ class _Line(NamedTuple):
 
 def tell(judge: Judge, telling: Telling, chosen_sql: str, /, **parameters: Any) -> list[Story]:
     """The story of each row that a query selects from `verdicts`, in its order. Judge `with_events` first."""
-    chosen = judge.store.rows(view("story/told", chosen=chosen_sql), **parameters)
+    chosen = judge.store.rows(view("story/told", chosen=chosen_sql) + AS_WRITTEN, **parameters)
     if not (told := sorted(chosen, key=lambda row: row["number"])):
         return []
     found = collect(judge, told, max(telling.context_lines, 1))
