@@ -3,6 +3,9 @@ import threading
 from contextlib import closing
 from itertools import count
 
+import pytest
+
+from cronledger.errors import StorageError
 from cronledger.server import pages, workers
 from cronledger.server.refusal import RefusalError
 from cronledger.server.workers import Workers
@@ -39,6 +42,16 @@ def test_questions_past_the_limit_are_refused(store, monkeypatch):
     with closing(Workers(store, 1)) as pool:
         *answered, refused = asyncio.run(ask())
     assert (answered, type(refused), refused.status) == (["ok", "ok"], RefusalError, 503)
+
+
+def test_a_slow_query_is_stopped_in_a_further_session_too(store, monkeypatch):
+    def work(session):
+        with session.session() as further:
+            further.value("SELECT sum(number) FROM system.numbers")
+
+    monkeypatch.setattr(workers, "LONGEST_QUERY_SECONDS", 0.3)
+    with closing(Workers(store, 1)) as pool, pytest.raises(StorageError, match="Timeout exceeded"):
+        asyncio.run(pool.run(work))
 
 
 def test_ingest_goes_on_while_every_reader_is_stuck(serve, monkeypatch):
