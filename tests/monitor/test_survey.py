@@ -129,6 +129,17 @@ def test_jobs_with_no_schedule_are_sliced_by_their_events(watch, monkeypatch):
     ]
 
 
+def test_a_scheduled_job_is_not_sliced_finer_than_its_timeout(watch, monkeypatch):
+    monkeypatch.setattr(slices, "SLICE_EVENTS", 20)
+    watch.log(*ran("api", "00:00", 25, 30))
+    config = Config({"jobs": {"api": {"schedule": "0 0 * * *", "timeout": "6h"}}})
+    jobs = Judge(watch.store, config, at("13:00")).jobs
+    assert list(slices.slices(watch.store, {"api": Window(at("00:10"))}, jobs, at("13:00"))) == [
+        {"api": Window(at("00:10"), at("09:59:59.999999"))},
+        {"api": Window(at("10:00"))},
+    ]
+
+
 def test_a_job_that_looks_back_before_the_year_one_stops_no_other(watch):
     watch.configure(
         HOURLY + '[jobs.rare]\nevery = "800d"\nalert_after = 1000\nsince = 2020-01-01T00:00:00Z\n'

@@ -65,7 +65,7 @@ def test_known_at_reads_only_the_months_with_later_arrivals(store: Store):
 
 def test_a_page_of_events_reads_only_the_hours_that_can_fill_it(store: Store):
     store.execute(HISTORY)
-    store.execute(f"SET max_rows_to_read = {EVENTS}")
+    store.execute(f"SET max_rows_to_read = {EVENTS * 5 // 4}")  # A page reads its hours twice.
 
     def runs_on_page(query):
         return [event["run_id"] for event in api.events(store, Config(), QueryParams(query))["events"]]

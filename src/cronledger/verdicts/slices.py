@@ -22,7 +22,7 @@ def slices(
     """The same slots, each job's oldest first."""
     part: dict[str, Window] = {}
     filled = 0.0
-    for job, window, events in _stretches(store, windows):
+    for job, window, events in _joined(_stretches(store, windows), jobs):
         pieces, by_rows = _by_rows(window, _rows_per_day(jobs[job]), now)
         share = max(by_rows, events / SLICE_EVENTS) / len(pieces)
         for piece in pieces:
@@ -75,6 +75,22 @@ def _stretches(
         pieces = _cut(window, [row["begins_at"] for row in found[job][1:]])
         for piece, row in zip(pieces, found[job] or [{"events": 0}], strict=True):
             yield job, piece, row["events"]
+
+
+def _joined(
+    stretches: Iterator[tuple[str, Window, int]], jobs: dict[str, JobFacts]
+) -> list[tuple[str, Window, int]]:
+    """A scheduled job's window is read from a timeout before it, so shorter stretches would repeat work."""
+    joined: list[tuple[str, Window, int]] = []
+    for job, window, events in stretches:
+        timeout = max(
+            (version.policy.timeout for version in jobs[job].scheduled_versions), default=MICROSECOND
+        )
+        if joined and joined[-1][0] == job and window.since - joined[-1][1].since < timeout:
+            _, earlier, earlier_events = joined.pop()
+            window, events = Window(earlier.since, window.until), events + earlier_events
+        joined.append((job, window, events))
+    return joined
 
 
 def _cut(window: Window, times: list[datetime]) -> Iterator[Window]:
