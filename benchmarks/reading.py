@@ -7,7 +7,10 @@ import argparse
 import json
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -20,7 +23,7 @@ from workload import Workload
 from cronledger.times import iso
 
 SELECT_ONE = "import clickhouse_connect as c; c.get_client(interface='chdb', path='bare').query('SELECT 1')"
-ROUNDS = 7
+ROUNDS = 11
 PAGES = {
     "overview page": "/?",
     "runs page": "/runs?",
@@ -48,55 +51,64 @@ class Stored:
         at = self.workload.end - timedelta(hours=hours_before_end)
         return cost_of([CRONLEDGER, *words, "--at", iso(at)], self.folder)
 
-    def time_commands(self) -> dict[str, float]:
-        return {
-            "status": median(self.command("status").seconds for _ in self.samples),
-            "timeline": median(self.command("timeline", line["runId"]).seconds for line in self.samples),
-        }
-
-    def time_monitor(self) -> dict[str, float]:
+    def time_monitor(self, turn: int) -> float:
         """After the first, each pass has an hour of new runs."""
-        passes = [self.command("monitor", hours_before_end=hours) for hours in range(ROUNDS + 3, 2, -1)]
-        self.peaks["monitor"] = max(cost.peak_mib for cost in passes)
-        return {"a quiet monitor pass": median(cost.seconds for cost in passes[1:])}
+        cost = self.command("monitor", hours_before_end=ROUNDS + 2 - turn)
+        self.peaks["monitor"] = max(self.peaks.get("monitor", 0), cost.peak_mib)
+        return cost.seconds
 
-    def time_pages(self) -> dict[str, float]:
+    def time_status(self, turn: int) -> float:
+        return self.command("status").seconds
+
+    def time_timeline(self, turn: int) -> float:
+        return self.command("timeline", self.samples[turn]["runId"]).seconds
+
+    def time_page(self, turn: int, path: str) -> float:
+        at = self.workload.end - timedelta(seconds=turn)
+        return median_seconds(fetch, [f"{self.url}{path.format(**self.samples[turn])}at={iso(at)}"])
+
+    @contextmanager
+    def served(self) -> Iterator[None]:
         config = f"{self.workload.config()}[storage]\npath = {json.dumps(str(self.folder / '.cronledger'))}\n"
         with serving(self.folder / "serve", config, "--no-monitor") as server:
-            took = {}
-            for name, path in PAGES.items():
-                urls = [
-                    f"{server.url}{path.format(**line)}at={iso(self.workload.end - timedelta(seconds=round))}"
-                    for round, line in enumerate(self.samples)
-                ]
-                took[name] = median_seconds(fetch, urls)
+            self.url = server.url
+            yield
             self.peaks["serve"] = peak_mib(server.process.pid)
-        return took
+
+
+def in_turns(*timers: Callable[[int], float]) -> list[float]:
+    """The median of each. They take turns, so that all meet the same machine."""
+    turns = [[timer(turn) for timer in timers] for turn in range(ROUNDS)]
+    return [median(times) for times in zip(*turns, strict=True)]
 
 
 def compare_tiny(folder: Path) -> None:
     stored = Stored(Workload(3, jobs=5, tenants=3), folder)
-    # Turn by turn, so that all three meet the same machine.
-    turns = [
-        (
-            cost_of([sys.executable, "-c", SELECT_ONE], folder),
-            stored.command("status"),
-            stored.command("timeline", line["runId"]),
-        )
-        for line in stored.samples * 3
-    ]
-    engine, *commands = (median(cost.seconds for cost in costs) for costs in zip(*turns, strict=True))
+    engine, *commands = in_turns(
+        lambda _: cost_of([sys.executable, "-c", SELECT_ONE], folder).seconds,
+        stored.time_status,
+        stored.time_timeline,
+    )
     for name, took in zip(("status", "timeline"), commands, strict=True):
         compare(f"{name}, tiny store", took, "open the engine, SELECT 1", engine)
 
 
 def compare_histories(folder: Path, days: int) -> None:
     short, long = Stored(Workload(days), folder / "short"), Stored(Workload(days * 10), folder / "long")
-    before, after = (
-        stored.time_monitor() | stored.time_commands() | stored.time_pages() for stored in (short, long)
-    )
-    for name, took in after.items():
-        compare(f"{name}, {days * 10} days", took, "a tenth of the history", before[name])
+    after = {}
+
+    def compare_both(name: str, timer: Callable[[Stored, int], float]) -> None:
+        before, after[name] = in_turns(partial(timer, short), partial(timer, long))
+        compare(f"{name}, {days * 10} days", after[name], "a tenth of the history", before)
+
+    for stored in (short, long):
+        stored.time_monitor(-1)
+    compare_both("a quiet monitor pass", Stored.time_monitor)
+    compare_both("status", Stored.time_status)
+    compare_both("timeline", Stored.time_timeline)
+    with short.served(), long.served():
+        for name, path in PAGES.items():
+            compare_both(name, partial(Stored.time_page, path=path))
     for name, peak in long.peaks.items():
         compare(f"peak of {name}, {days * 10} days", peak, "a tenth of the history", short.peaks[name], "MiB")
     query = "SELECT * FROM read_ndjson(?) WHERE runId = ? ORDER BY time"
