@@ -4,8 +4,6 @@ SELECT hour, toString(job) AS job, min(ingested_at) AS first_stored_at, max(inge
 FROM events
 WHERE is_chosen(events.job, {jobs:Array(String)})
     AND hour BETWEEN toStartOfHour({since:DateTime64(6, 'UTC')}) AND {until:DateTime64(6, 'UTC')}
-    AND (empty({runs:Array(String)}) OR (hour, events.job) IN (
-        SELECT hour, job FROM events
-        WHERE cityHash64(run_id) IN (SELECT cityHash64(arrayJoin({runs:Array(String)}))) GROUP BY hour, job))
+    AND (empty({runs:Array(String)}) OR (hour, events.job) IN hours_of_runs)
 GROUP BY hour, events.job
 HAVING last_stored_at >= {ingested_since:DateTime64(6, 'UTC')}

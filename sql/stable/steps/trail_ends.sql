@@ -16,7 +16,7 @@ WITH
             SELECT job, tenant, toNullable(first_at) AS first_at FROM sightings WHERE NOT is_dispatch
             UNION ALL SELECT job, tenant, NULL FROM trail_verdicts
         )
-        WHERE (empty({tenants:Array(String)}) OR tenant IN {tenants:Array(String)})
+        WHERE is_chosen(tenant, {tenants:Array(String)})
             AND (job, tenant) NOT IN retired_tenants
         GROUP BY job, tenant
     )

@@ -24,4 +24,4 @@ ANY LEFT JOIN whole_jobs USING (job)
 WHERE NOT arrayExists(
         gap -> slot < gap.2 AND NOT ifNull(coalesce(last_event_at, if(gap.1 = 'erased', slot, NULL)) >= gap.3, false),
         arrayConcat(of_job, of_tenant))
-    AND NOT (tenant = '' AND began_at IS NULL AND arrayExists(span -> slot >= span.1 AND slot < span.2, vacated))
+    AND NOT (tenant = '' AND began_at IS NULL AND is_within(slot, vacated))

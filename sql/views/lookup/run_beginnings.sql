@@ -5,10 +5,7 @@ FROM
     SELECT toString(job) AS job, tenant, toUnixTimestamp64Micro(min(occurred_at)) AS began_at
     FROM events
     WHERE NOT is_context AND event != 'run_dispatched' AND run_id IN {runs:Array(String)} AND was_known(ingested_at)
-        AND (hour, job) IN (
-            SELECT hour, job FROM events
-            WHERE cityHash64(run_id) IN (SELECT cityHash64(arrayJoin({runs:Array(String)})))
-            GROUP BY hour, job)
+        AND (hour, job) IN hours_of_runs
     GROUP BY events.job, run_id, tenant
     HAVING began_at <= {at:Int64}
 )

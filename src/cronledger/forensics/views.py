@@ -8,8 +8,7 @@ from cronledger.forensics.scope import Scope
 from cronledger.sqlfiles import read_sql
 from cronledger.times import MICROSECOND, from_micros
 from cronledger.verdicts import Judge, Window, judge_standing
-from cronledger.verdicts.steps import Steps
-from cronledger.verdicts.views import view, with_steps
+from cronledger.verdicts.views import declare, view, with_steps
 
 #: Plain SQL over the store's tables.
 STORED = ("events", "rejects", "incidents")
@@ -62,7 +61,7 @@ class Views:
         self._keep("verdicts")
         if told:
             chosen = "SELECT * FROM verdicts WHERE began_at IS NOT NULL"
-            Steps(self._store, {}).declare("story/tables")
+            declare(self._store, "story/tables")
             self._store.keep("told", view("story/told", chosen=chosen))
             self._store.add("told_attempts", view("story/attempts"))
             for name in told:

@@ -21,7 +21,7 @@ _END_SECONDS = 0.05
 @contextmanager
 def merging_by_month(store: Store) -> Iterator[None]:
     """Only for an engine in this process. In any other, a crash here would leave merges stopped."""
-    if store.client.uri.startswith("http"):
+    if store.over_http:
         yield
         return
     loaded = Event()

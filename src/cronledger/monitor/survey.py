@@ -11,11 +11,11 @@ from cronledger.monitor.gathering import gather
 from cronledger.monitor.progress import Cursor, Progress
 from cronledger.monitor.queries import monitor_sql, reading
 from cronledger.schedule import DAY
-from cronledger.sqlfiles import statements
 from cronledger.store import Store
 from cronledger.times import END_OF_TIME, MICROSECOND, from_micros, micros
 from cronledger.verdicts import Judge, Window
 from cronledger.verdicts.slices import slices
+from cronledger.verdicts.views import declare
 
 _SUCCESSES = "SELECT job, tenant, max(slot) FROM verdicts WHERE status = 'healthy' GROUP BY job, tenant"
 
@@ -122,8 +122,7 @@ class Survey:
         return {job: reached[job] for job in jobs}
 
     def _prepare(self, reached: dict[str, datetime], started_at: datetime | None) -> None:
-        for statement in statements(monitor_sql("inputs")):
-            self._store.execute(statement)
+        declare(self._store, "monitor/inputs")
         rows = [
             {
                 "job": job,

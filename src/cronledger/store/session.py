@@ -63,6 +63,12 @@ class Store:
                 return link.client
 
     @property
+    def over_http(self) -> bool:
+        """False while the engine is in this process."""
+        with self._linked() as link:
+            return link.over_http
+
+    @property
     def database(self) -> str:
         """Its name, quoted for SQL."""
         from clickhouse_connect.driver.binding import quote_identifier

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from cronledger.store import Row, Store
 from cronledger.verdicts import Judge
 from cronledger.verdicts.steps import AS_WRITTEN, Steps
-from cronledger.verdicts.views import view
+from cronledger.verdicts.views import declare, view
 
 #: By the query's name, then by the number of the told row.
 Material = dict[str, dict[int, list[Row]]]
@@ -22,10 +22,9 @@ def collect(judge: Judge, told: list[Row], most_context: int) -> Material:
     found: Material = defaultdict(lambda: defaultdict(list))
 
     def begin(store: Store) -> Steps:
-        steps = Steps(store, parameters)
-        steps.declare("story/tables")
+        declare(store, "story/tables")
         store.fill("told", told)
-        return steps
+        return Steps(store, parameters)
 
     def ask(steps: Steps, name: str, settings: str = AS_WRITTEN) -> None:
         for row in steps.rows(view(f"story/{name}") + settings):

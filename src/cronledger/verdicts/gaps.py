@@ -44,4 +44,4 @@ class Gaps:
 
     def hide_rows(self) -> None:
         if self._exist:
-            self._steps.store.keep("verdicts", read_sql("views/gaps/outside"))
+            self._steps.store.keep("verdicts", view("views/gaps/outside"))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from cronledger.config.jobs import USUAL_EARLY
-from cronledger.times import EPOCH, from_micros, micros
+from cronledger.times import EPOCH, earlier_by, from_micros, micros
 from cronledger.verdicts.calendars import Calendars
 from cronledger.verdicts.plan import JobPlan
 from cronledger.verdicts.steps import Steps
-from cronledger.verdicts.views import chain, locate, view
+from cronledger.verdicts.views import chain, declare, locate, view
 
 #: How much further each search looks than the one before it.
 WIDENING = 8
@@ -18,8 +18,8 @@ def place_runs(
     steps: Steps, plans: list[JobPlan], tenants: Sequence[str] = (), *, with_events: bool = False
 ) -> None:
     """Make the views' tables anew, and fill them as far as `runs`. `tenants` leaves out the others' runs."""
-    steps.declare("views/inputs")
-    steps.declare("views/results")
+    declare(steps.store, "views/inputs")
+    declare(steps.store, "views/results")
     _locate_events(steps, plans, list(tenants))
     _lay_out_slots(steps, plans)
     steps.add("streams", chain("streams"), only_tenants=list(tenants))
@@ -34,7 +34,7 @@ def _locate_events(steps: Steps, plans: list[JobPlan], tenants: list[str]) -> No
     steps.add(
         "hours_to_read",
         locate("window_hours"),
-        first_hour=max(min((plan.read_from for plan in plans), default=EPOCH) - timedelta(hours=1), EPOCH),
+        first_hour=earlier_by(min((plan.read_from for plan in plans), default=EPOCH), timedelta(hours=1)),
         last_hour=max([EPOCH, *(plan.read_until for plan in plans)]),
     )
     if any(plan.facts.names_slots for plan in plans):

@@ -1,13 +1,13 @@
 """Fills `sightings`: who was heard of, from when to when."""
 
 from cronledger.verdicts.steps import Steps
-from cronledger.verdicts.views import locate
+from cronledger.verdicts.views import declare, locate
 
 
 def take_sightings(steps: Steps) -> None:
     query, later = locate("sightings"), _later_months(steps)
     while True:
-        steps.declare("views/facts")
+        declare(steps.store, "views/facts")
         steps.add("sightings", query, known_at=None, later_months=later, in_later_months=False)
         # What has just arrived in any other month would pass for known.
         if set(now := _later_months(steps)) <= set(later):

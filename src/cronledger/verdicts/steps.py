@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cronledger.store import Row, Store
-from cronledger.verdicts.views import declarations
 
 #: With no index to use, optimizing a plan takes longer than it saves.
 AS_WRITTEN = "\nSETTINGS query_plan_enable_optimizations = 0"
@@ -14,11 +13,6 @@ AS_WRITTEN = "\nSETTINGS query_plan_enable_optimizations = 0"
 class Steps:
     store: Store
     parameters: Mapping[str, object]
-
-    def declare(self, name: str) -> None:
-        """Make the temporary tables in a file of sql/ anew."""
-        for statement in declarations(name):
-            self.store.execute(statement)
 
     def rows(self, sql: str, **parameters: object) -> list[Row]:
         return self.store.rows(sql, **self.parameters, **parameters)

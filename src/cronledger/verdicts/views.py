@@ -5,6 +5,7 @@ from functools import cache
 from hashlib import sha256
 
 from cronledger.sqlfiles import SQL_FOLDER, read_sql, statements
+from cronledger.store import Store
 
 VIEWS = SQL_FOLDER / "views"
 
@@ -39,9 +40,10 @@ def chain(folder: str, without: tuple[str, ...] = ()) -> str:
     return _with_types(view(last, **{step: read_sql(name) for step, name in files.items()}))
 
 
-@cache
-def declarations(name: str) -> list[str]:
-    return statements(_with_types(read_sql(name)))
+def declare(store: Store, name: str) -> None:
+    """Make the temporary tables in a file of sql/ anew."""
+    for statement in statements(_with_types(read_sql(name))):
+        store.execute(statement)
 
 
 @cache
